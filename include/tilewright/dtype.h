@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace tilewright {
+
+/// The element type of a tensor. A boolean takes one byte.
+enum class DType : std::uint8_t {
+  boolean,
+  i8,
+  u8,
+  i16,
+  u16,
+  i32,
+  u32,
+  i64,
+  u64,
+  f16,
+  bf16,
+  f32,
+  f64,
+};
+
+/// The bytes that one element takes.
+std::size_t size_of(DType dtype);
+
+/// "f32", "i64", "bool" and so on.
+std::string_view to_string(DType dtype);
+
+}  // namespace tilewright

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tilewright/dtype.h"
+
+namespace tilewright {
+
+/// The size of an axis, or the name of a size that may change between runs (empty if unnamed).
+using Extent = std::variant<std::int64_t, std::string>;
+
+/// An input or output as the model declares it.
+struct TensorInfo {
+  std::string name;
+  DType dtype = DType::f32;
+  std::optional<std::vector<Extent>> shape = {};  ///< Absent if even the rank is open.
+};
+
+/// The type and shape, such as "f32[batch,3,224,224]".
+std::string to_string(const TensorInfo& info);
+
+/// A model that has been read and validated. It needs no device. Copies share it.
+class Model {
+ public:
+  /// Maps an ONNX file, and its external data, into memory.
+  static Model load(const std::filesystem::path& path);
+
+  /// Reads the contents of an ONNX file that has no external data.
+  static Model from_bytes(std::vector<std::byte> bytes);
+
+  /// The inputs that a run must be given, in the model's order.
+  const std::vector<TensorInfo>& inputs() const;
+  const std::vector<TensorInfo>& outputs() const;
+
+  /// The operators that Tilewright lacks. A Session refuses a model that has any.
+  std::vector<std::string> unsupported_operators() const;
+
+  struct State;
+  explicit Model(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  const State& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace tilewright

@@ -1,0 +1,41 @@
+// The maths library. Shading languages promise too little about their own: `sin` only on [-π, π],
+// nothing about `pow` of a negative base, and `tanh` may give NaN. These are accurate to a few
+// units in the last place of f32 on every target, and take any floating type.
+#pragma once
+
+#include "core/expr.h"
+
+namespace tilewright {
+
+Expr is_nan(const Expr& x);
+Expr is_infinite(const Expr& x);
+Expr square(const Expr& x);
+Expr sign(const Expr& x);  ///< Also of integers.
+Expr ceil(const Expr& x);
+Expr trunc(const Expr& x);
+Expr fmod(const Expr& x, const Expr& y);  ///< With the sign of x.
+
+Expr exp(const Expr& x);
+Expr expm1(const Expr& x);
+Expr log(const Expr& x);
+Expr log1p(const Expr& x);
+Expr pow(const Expr& base, const Expr& exponent);
+
+Expr sin(const Expr& x);
+Expr cos(const Expr& x);
+Expr tan(const Expr& x);
+Expr asin(const Expr& x);
+Expr acos(const Expr& x);
+Expr atan(const Expr& x);
+
+Expr sinh(const Expr& x);
+Expr cosh(const Expr& x);
+Expr tanh(const Expr& x);
+Expr asinh(const Expr& x);
+Expr acosh(const Expr& x);
+Expr atanh(const Expr& x);
+
+Expr sigmoid(const Expr& x);
+Expr erf(const Expr& x);
+
+}  // namespace tilewright

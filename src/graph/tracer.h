@@ -1,0 +1,53 @@
+// A model as the runtime sees it: something that builds a graph, and may pause to ask for data.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "graph/known.h"
+#include "graph/value.h"
+#include "tilewright/model.h"
+
+namespace tilewright {
+
+/// Why a Tracer stopped.
+struct Stop {
+  /// Small tensors whose elements it must know to go on. Empty when it has finished.
+  Values wanted = {};
+
+  /// Everything that it may still use or, when it has finished, the model's outputs.
+  Values live = {};
+};
+
+/// The lowering of a model for inputs of certain types, part of the way through.
+class Tracer {
+ public:
+  Tracer() = default;
+  Tracer(const Tracer&) = default;
+  Tracer& operator=(const Tracer&) = delete;
+  virtual ~Tracer() = default;
+
+  /// Lowers as much more as `read_back` allows.
+  virtual Stop advance(const ReadBack& read_back) = 0;
+
+  /// A copy that goes on independently, for a run whose data leads elsewhere.
+  virtual std::unique_ptr<Tracer> clone() const = 0;
+};
+
+/// An ONNX file, or a graph built by hand.
+struct Model::State {
+  State() = default;
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  virtual ~State() = default;
+
+  /// Starts a lowering, with a value for each of `inputs`. This must outlive the Tracer.
+  virtual std::unique_ptr<Tracer> trace(Values arguments) const = 0;
+
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
+  std::vector<std::string> unsupported_operators;
+};
+
+}  // namespace tilewright

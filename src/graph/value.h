@@ -1,0 +1,121 @@
+// The graph: immutable nodes, each one primitive with one result.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/dim.h"
+#include "core/expr.h"
+
+namespace tilewright {
+
+struct TensorType {
+  DType dtype = f32;
+  Shape shape = {};
+};
+std::string to_string(const TensorType& type);  ///< "f32[2,3]"
+
+/// How a run of values is folded into one. On booleans, max is "any" and min is "all".
+enum class Fold : std::uint8_t { sum, product, max, min };
+
+Expr fold_identity(Fold fold, DType dtype);
+Expr fold(Fold fold, const Expr& a, const Expr& b);
+
+/// Bytes that stay where they are, in a mapped file for one, and whatever keeps them there.
+struct Blob {
+  std::span<const std::byte> bytes = {};
+  std::shared_ptr<const void> owner = {};
+};
+
+enum class Primitive : std::uint8_t {
+  input,        ///< Supplied by each run.
+  constant,     ///< `data`.
+  map,          ///< `body` at each position. Views, gathers and concatenations are maps too.
+  reduce,       ///< `body` folded over a `window` at each position.
+  contraction,  ///< [batch..., m, k] by [batch..., k, n].
+};
+
+/// A tensor in a graph: a handle on the node that computes it.
+class Value {
+ public:
+  struct Node;
+
+  Value() = default;  ///< No value: an optional input that was left out.
+  explicit Value(Node node);
+
+  explicit operator bool() const { return node_ != nullptr; }
+  const Node& node() const { return *node_; }
+  const Node* operator->() const { return node_.get(); }
+
+  const TensorType& type() const;
+  DType dtype() const { return type().dtype; }
+  const Shape& shape() const { return type().shape; }
+  int rank() const { return static_cast<int>(shape().size()); }
+  const Dim& dim(int axis) const;  ///< A negative axis counts from the end.
+  Dim size() const { return product(shape()); }
+
+  template <std::size_t kRank>
+  std::array<Dim, kRank> dims() const {
+    std::array<Dim, kRank> result;
+    for (std::size_t i = 0; i < kRank; ++i) result[i] = shape().at(i);
+    return result;
+  }
+
+  /// Values that are computed alike have one hash, and are computed once.
+  Hash hash() const;
+
+ private:
+  friend class Inputs;
+  std::shared_ptr<const Node> node_;
+};
+
+using Values = std::vector<Value>;
+
+/// A node's inputs. Dropping them does not recurse, however long the chain behind them.
+class Inputs : public Values {
+ public:
+  Inputs() = default;
+  Inputs(Values values) : Values(std::move(values)) {}  // NOLINT: they are just values.
+  Inputs(const Inputs&) = default;
+  Inputs(Inputs&&) = default;
+  Inputs& operator=(const Inputs&) = default;
+  Inputs& operator=(Inputs&&) = default;
+  ~Inputs();
+};
+
+/// The node of the user's model that a value was made for.
+struct Origin {
+  std::string name;         ///< For profiles.
+  std::string description;  ///< For errors: `Conv "decoder/up3"`.
+};
+
+struct Value::Node {
+  Primitive primitive = Primitive::map;
+  TensorType type = {};
+  Inputs inputs = {};
+
+  Expr body = {};     ///< Over `axis` leaves, those of the shape and then those of the window.
+  Shape window = {};
+  Fold fold = Fold::sum;
+  Blob data = {};
+  Hash identity = 0;        ///< Tells an input or a constant from the others.
+  bool contiguous = false;  ///< Its readers want the last axis contiguous in memory.
+
+  // Derived from the above.
+  Hash hash = 0;
+  bool is_constant = false;  ///< It is the same in every run.
+
+  mutable std::shared_ptr<const Origin> origin = {};  ///< See `attribute`.
+};
+
+inline const TensorType& Value::type() const { return node_->type; }
+inline Hash Value::hash() const { return node_->hash; }
+
+/// Gives `origin` to `result`, and to everything behind it that has none yet.
+void attribute(const Value& result, const std::shared_ptr<const Origin>& origin);
+
+}  // namespace tilewright
