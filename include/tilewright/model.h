@@ -5,11 +5,13 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "tilewright/dtype.h"
+#include "tilewright/tensor.h"
 
 namespace tilewright {
 
@@ -49,5 +51,8 @@ class Model {
  private:
   std::shared_ptr<const State> state_;
 };
+
+/// Decodes a serialized TensorProto, such as the .pb files of ONNX's test data.
+Tensor read_onnx_tensor(std::span<const std::byte> bytes);
 
 }  // namespace tilewright

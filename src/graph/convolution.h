@@ -1,0 +1,19 @@
+// Convolution, as a contraction whose reader computes the address of each patch.
+#pragma once
+
+#include <vector>
+
+#include "graph/value.h"
+
+namespace tilewright {
+
+/// How a kernel slides over an image. Each member has an item for each spatial axis.
+struct Window {
+  std::vector<int64_t> strides, dilations;
+  Shape pads_before, pads_after;
+};
+
+/// `x` is [n, c, spatial...] and `weights` are [m, c / groups, kernel...], of floats or i32.
+Value convolve(const Value& x, const Value& weights, const Window& window, int64_t groups);
+
+}  // namespace tilewright

@@ -1,0 +1,54 @@
+// Tensors made from nothing, and operations on each element alone.
+#pragma once
+
+#include <functional>
+
+#include "graph/value.h"
+
+namespace tilewright {
+
+/// `element` everywhere, in its type.
+Value full(Shape shape, const Expr& element);
+Value zeros(DType dtype, Shape shape);
+Value scalar(DType dtype, double value);
+
+/// These elements, which have type `dtype`, in row-major order. For a few only: they become code.
+Value from_elements(DType dtype, Shape shape, const Exprs& elements);
+
+/// The sizes as a vector of i64.
+Value from_dims(const Shape& dims);
+
+/// A constant that owns a copy of `bytes`.
+Value from_bytes(TensorType type, std::span<const std::byte> bytes);
+
+/// `body` of the elements at each position, with the operands broadcast together.
+///
+///     map(x, y, [](const Expr& a, const Expr& b) { return max(a + b, 0.0); })
+Value map(const Values& operands, const std::function<Expr(const Exprs&)>& body);
+Value map(const Value& x, const std::function<Expr(const Expr&)>& body);
+Value map(const Value& a, const Value& b,
+          const std::function<Expr(const Expr&, const Expr&)>& body);
+Value map(const Value& a, const Value& b, const Value& c,
+          const std::function<Expr(const Expr&, const Expr&, const Expr&)>& body);
+
+/// Rejects operands of more than one element type.
+void require_same_dtype(const Values& operands);
+
+Value cast(DType dtype, const Value& x);
+
+/// `x` in f32 if it is in a narrower floating type, and otherwise as it is.
+Value widen(const Value& x);
+
+Value select(const Value& condition, const Value& if_true, const Value& if_false);
+
+// Operands have one type, which a literal takes, and they broadcast.
+Value operator+(const Value& a, const Value& b);
+Value operator-(const Value& a, const Value& b);
+Value operator*(const Value& a, const Value& b);
+Value operator/(const Value& a, const Value& b);
+Value operator+(const Value& a, const Expr& b);
+Value operator-(const Value& a, const Expr& b);
+Value operator*(const Value& a, const Expr& b);
+Value operator/(const Value& a, const Expr& b);
+
+}  // namespace tilewright

@@ -1,0 +1,34 @@
+// Reductions, and the normalisations that are made of them.
+#pragma once
+
+#include "graph/ops/shapes.h"
+#include "graph/value.h"
+
+namespace tilewright {
+
+// The reduced axes stay, with size 1; `squeeze` removes them.
+Value reduce(Fold fold, const Value& x, const Axes& axes);
+Value mean(const Value& x, const Axes& axes);
+
+/// The i64 position of the first, or last, element that is the Fold::max or Fold::min of its axis.
+Value arg_reduce(Fold fold, const Value& x, int64_t axis, bool last = false);
+
+// These compute in f32 or better, and give the type of `x`.
+Value softmax(const Value& x, int64_t axis);
+Value log_softmax(const Value& x, int64_t axis);
+
+/// The statistics of a normalisation, and `x` normalised by them, all in f32 or better.
+struct Standardized {
+  Value result, mean, inverse_deviation;
+};
+Standardized standardize(const Value& x, const Axes& axes, double epsilon);
+
+/// `scale` and `bias` broadcast to `x`, have any floating type, and may be left out.
+Value layer_norm(const Value& x, const Axes& axes, const Value& scale, const Value& bias,
+                 double epsilon);
+Value rms_norm(const Value& x, const Axes& axes, const Value& scale, double epsilon);
+
+/// `x * scale + bias` in the type of `x`. Either may be left out.
+Value scale_and_shift(const Value& x, const Value& scale, const Value& bias);
+
+}  // namespace tilewright
