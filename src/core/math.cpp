@@ -1,0 +1,314 @@
+// Each function evaluates a polynomial where the textbook formula would cancel, and selects between
+// the two without branching. The polynomials are minimax fits of the relative error. Argument
+// reduction is done in integers, because GPU compilers reassociate floats.
+#include "core/math.h"
+
+#include <initializer_list>
+#include <limits>
+#include <numbers>
+
+#include "core/error.h"
+
+namespace tilewright {
+namespace {
+
+using std::numbers::ln2;
+using std::numbers::log2e;
+using std::numbers::pi;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+constexpr int kFractionBits = 23;
+constexpr int64_t kImplicitOne = int64_t{1} << kFractionBits;
+
+Expr single(const Expr& x) {
+  if (x.dtype() == f64) {
+    fail(ErrorKind::unsupported, "this function is computed in f32, and is not available for f64");
+  }
+  return cast(f32, x);
+}
+
+Expr in_f32(const Expr& x, Expr (*function)(const Expr&)) {
+  return cast(x.dtype(), function(single(x)));
+}
+
+/// Coefficients start with the constant term.
+Expr polynomial(const Expr& x, std::initializer_list<double> coefficients) {
+  auto coefficient = std::rbegin(coefficients);
+  Expr sum = constant(f32, *coefficient);
+  while (++coefficient != std::rend(coefficients)) sum = sum * x + *coefficient;
+  return sum;
+}
+
+Expr odd_polynomial(const Expr& x, std::initializer_list<double> coefficients) {
+  return x * polynomial(x * x, coefficients);
+}
+
+Expr negate_if(const Expr& condition, const Expr& x) { return select(condition, -x, x); }
+Expr nan_unless(const Expr& condition, const Expr& x) { return select(condition, x, kNan); }
+
+/// The bits of |x|, which are ordered as the magnitudes are, with NaN above infinity.
+Expr magnitude_bits(const Expr& x) {
+  if (x.dtype() == f64) return bitcast(u64, x) & INT64_MAX;
+  return bitcast(u32, cast(f32, x)) & INT32_MAX;
+}
+
+int64_t infinity_bits(DType dtype) { return dtype == f64 ? int64_t{0x7ff} << 52 : 0x7f800000; }
+
+Expr is_finite(const Expr& x) { return magnitude_bits(x) < infinity_bits(x.dtype()); }
+
+/// |x| = significand * 2^(exponent - 150).
+struct Parts {
+  Expr significand;
+  Expr exponent;
+};
+
+Parts parts_of(const Expr& x) {
+  const Expr bits = magnitude_bits(x);
+  const Expr exponent = max(bits >> kFractionBits, 1);
+  return {.significand = bits - ((exponent - 1) << kFractionBits), .exponent = exponent};
+}
+
+/// a * b % m, all of 24 bits. The quotient in floats is off by less than 16, and the low word of
+/// what it leaves is exact.
+Expr multiply_modulo(const Expr& a, const Expr& b, const Expr& m) {
+  const Expr quotient = cast(u32, cast(f32, a) * cast(f32, b) / cast(f32, m));
+  return (a * b - quotient * m + m * 16) % m;
+}
+
+/// 2^n % m, for n below 256.
+Expr power_of_two_modulo(const Expr& n, const Expr& m) {
+  Expr power = (integer_constant(u32, 1) << (n >> 3)) % m;
+  for (int bit = 2; bit >= 0; --bit) {
+    power = (multiply_modulo(power, power, m) << ((n >> bit) & 1)) % m;
+  }
+  return power;
+}
+
+/// log(1 + x) = 2 atanh(x / (2 + x)), for x in [-1/2, 1].
+Expr log1p_near_zero(const Expr& x) {
+  return odd_polynomial(x / (x + 2.0), {2, 0.666663148, 0.400249068, 0.279606428, 0.28178178});
+}
+
+/// log(x), given also as 1 + excess. The built-in has a small absolute error only, near 1.
+Expr logarithm(const Expr& x, const Expr& excess) {
+  const Expr general = select(x > 0.0, log2(x) * ln2, nan_unless(x == 0.0, -kInfinity));
+  return select((x >= 0.5) & (x <= 2.0), log1p_near_zero(excess), general);
+}
+
+/// x^n, for a u32 n below 2^bits.
+Expr whole_power(Expr x, const Expr& n, int bits) {
+  Expr power = constant(f32, 1);
+  for (int bit = 0; bit < bits; ++bit, x = x * x) {
+    power = select(((n >> bit) & 1) == 1, power * x, power);
+  }
+  return power;
+}
+
+Expr power(const Expr& x, const Expr& y) {
+  // Small whole powers are products, so that 3^6 is exactly 729.
+  constexpr int kWholeBits = 5;
+  constexpr double kWholeLimit = 1 << kWholeBits;
+  const Expr whole = floor(y) == y;
+  const Expr small = whole & (abs(y) < kWholeLimit);
+  const Expr count = cast(u32, select(small, abs(y), 0.0));
+  const Expr product = whole_power(select(y < 0.0, 1.0 / x, x), count, kWholeBits);
+  if (small.is(1)) return product;
+  if (y.is_constant() && y.number() == 0.5) return sqrt(x);
+  if (y.is_constant() && y.number() == -0.5) return rsqrt(x);
+
+  const Expr magnitude = select(abs(x) == 1.0, 1.0, exp(y * log(abs(x))));
+  const Expr odd = whole & (floor(y * 0.5) != y * 0.5);
+  const Expr imaginary = (x < 0.0) & is_finite(x) & !whole;
+  return select(small, product, nan_unless(!imaginary, negate_if(odd & (x < 0.0), magnitude)));
+}
+
+/// |x| / 2π, modulo 1, in units of 2^-64. Of the binary expansion of 1 / 2π, the bits before the
+/// window that the exponent picks only add whole turns.
+Expr turns(const Expr& x) {
+  static constexpr std::uint32_t kExpansion[] = {0,          0x28be60db, 0x9391054a, 0x7f09d5f4,
+                                                 0x7d4d3770, 0x36d8a566, 0x4f10e410};
+  const Expr bits = magnitude_bits(x);
+  const Expr start = max(bits >> kFractionBits, 118) - 118;
+  const auto word = [&](int offset) {
+    Expr picked = integer_constant(u32, kExpansion[offset]);
+    for (int i = 1; i <= 4; ++i) picked = select(start >= 32 * i, kExpansion[offset + i], picked);
+    return picked;
+  };
+  const auto window = [&](int offset) {
+    const Expr shift = start & 31;
+    return cast(u64, (word(offset) << shift) | (word(offset + 1) >> 1 >> (31 - shift)));
+  };
+  return cast(u64, (bits & (kImplicitOne - 1)) | kImplicitOne) * ((window(0) << 32) | window(1));
+}
+
+/// |x| = quadrant * π/2 + r modulo 2π, with the sine and cosine of r, which is within π/4 of 0.
+struct Angle {
+  Expr quadrant;
+  Expr sine;
+  Expr cosine;
+};
+
+Angle reduce_angle(const Expr& x) {
+  const Expr fraction = turns(x);
+  const Expr high = cast(u32, fraction >> 32);
+  const Expr low = cast(u32, fraction);
+  const Expr rest =
+      cast(f32, bitcast(i32, (high << 2) | (low >> 30))) * 0x1p-32 + cast(f32, low << 2) * 0x1p-64;
+  const Expr small = abs(x) < pi / 4;
+  const Expr r = select(small, abs(x), nan_unless(is_finite(x), rest * (pi / 2)));
+  return {.quadrant = select(small, 0, (high + (1 << 29)) >> 30),
+          .sine = odd_polynomial(r, {1, -0.166666502, 0.00833201659, -0.000195018347}),
+          .cosine = polynomial(r * r, {1, -0.5, 0.0416666132, -0.00138865293, 2.43726894e-5})};
+}
+
+/// sin(|x| + quarter_turns * π/2).
+Expr shifted_sine(const Expr& x, int quarter_turns) {
+  const Angle angle = reduce_angle(x);
+  const Expr quadrant = angle.quadrant + quarter_turns;
+  return negate_if((quadrant & 2) == 2, select((quadrant & 1) == 1, angle.cosine, angle.sine));
+}
+
+/// atan(rise / run), where neither is negative.
+Expr slope_angle(const Expr& rise, const Expr& run) {
+  const Expr steep = rise > run;
+  const Expr angle = odd_polynomial(select(steep, run, rise) / select(steep, rise, run),
+                                    {1, -0.333330734, 0.199926206, -0.142036518, 0.106409583,
+                                     -0.0750433985, 0.0426920013, -0.016068901, 0.0028499528});
+  return select(steep, pi / 2 - angle, angle);
+}
+
+/// e^|x| / 2, which is finite as long as sinh and cosh are.
+Expr half_exp(const Expr& x) { return exp2(abs(x) * log2e - 1.0); }
+
+/// log(x + sqrt(x² ± 1)), given that sum less 1, which may have overflowed for a large x.
+Expr area(const Expr& x, const Expr& excess) {
+  return select(x > 4096.0, (log2(x) + 1.0) * ln2, log1p(excess));
+}
+
+}  // namespace
+
+Expr is_nan(const Expr& x) { return magnitude_bits(x) > infinity_bits(x.dtype()); }
+Expr is_infinite(const Expr& x) { return magnitude_bits(x) == infinity_bits(x.dtype()); }
+Expr square(const Expr& x) { return x * x; }
+Expr ceil(const Expr& x) { return -floor(-x); }
+Expr trunc(const Expr& x) { return select(x < 0.0, ceil(x), floor(x)); }
+
+Expr sign(const Expr& x) {
+  if (is_unsigned(x.dtype())) return min(x, 1);
+  return select(x > 0, constant(x.dtype(), 1), select(x < 0, constant(x.dtype(), -1), x));
+}
+
+Expr fmod(const Expr& x, const Expr& y) {
+  const Parts a = parts_of(single(x));
+  const Parts b = parts_of(single(y));
+  const Expr scale = power_of_two_modulo((a.exponent - b.exponent) & 255, b.significand);
+  const Expr units = multiply_modulo(a.significand % b.significand, scale, b.significand);
+  const Expr rest = cast(f32, units) * 0x1p-23 * bitcast(f32, b.exponent << kFractionBits);
+  const Expr result = select(abs(x) < abs(y), single(x), negate_if(x < 0.0, rest));
+  return cast(x.dtype(), nan_unless(is_finite(x) & !is_nan(y) & (y != 0.0), result));
+}
+
+Expr exp(const Expr& x) { return cast(x.dtype(), exp2(single(x) * log2e)); }
+
+Expr expm1(const Expr& x) {
+  return in_f32(x, [](const Expr& v) {
+    const Expr series =
+        v * polynomial(v, {1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320});
+    return select(abs(v) < 0.5, series, exp(v) - 1.0);
+  });
+}
+
+Expr log(const Expr& x) {
+  return in_f32(x, [](const Expr& v) { return logarithm(v, v - 1.0); });
+}
+
+Expr log1p(const Expr& x) {
+  return in_f32(x, [](const Expr& v) { return logarithm(v + 1.0, v); });
+}
+
+Expr pow(const Expr& base, const Expr& exponent) {
+  return cast(base.dtype(), power(single(base), cast(f32, exponent)));
+}
+
+Expr sin(const Expr& x) {
+  return in_f32(x, [](const Expr& v) { return negate_if(v < 0.0, shifted_sine(v, 0)); });
+}
+
+Expr cos(const Expr& x) {
+  return in_f32(x, [](const Expr& v) { return shifted_sine(v, 1); });
+}
+
+Expr tan(const Expr& x) {
+  return in_f32(x, [](const Expr& v) { return sin(v) / cos(v); });
+}
+
+Expr asin(const Expr& x) {
+  return in_f32(x, [](const Expr& v) {
+    const Expr angle = slope_angle(abs(v), sqrt((1.0 - v) * (1.0 + v)));
+    return nan_unless(abs(v) <= 1.0, negate_if(v < 0.0, angle));
+  });
+}
+
+Expr acos(const Expr& x) {
+  return in_f32(x, [](const Expr& v) {
+    return nan_unless(abs(v) <= 1.0, 2.0 * slope_angle(sqrt(1.0 - v), sqrt(1.0 + v)));
+  });
+}
+
+Expr atan(const Expr& x) {
+  return in_f32(x, [](const Expr& v) { return negate_if(v < 0.0, slope_angle(abs(v), 1.0)); });
+}
+
+Expr sinh(const Expr& x) {
+  return in_f32(x, [](const Expr& v) {
+    const Expr series =
+        odd_polynomial(v, {1, 0.166666664, 0.00833335259, 0.000198358128, 2.81852245e-6});
+    return select(abs(v) < 1.0, series, negate_if(v < 0.0, half_exp(v) - 0.25 / half_exp(v)));
+  });
+}
+
+Expr cosh(const Expr& x) {
+  return in_f32(x, [](const Expr& v) { return half_exp(v) + 0.25 / half_exp(v); });
+}
+
+Expr tanh(const Expr& x) {
+  return in_f32(x, [](const Expr& v) {
+    const Expr series =
+        odd_polynomial(v, {1, -0.333330695, 0.133247804, -0.0529861325, 0.0171351064});
+    return select(abs(v) >= 0.5, 1.0 - 2.0 / (exp2(v * (2 * log2e)) + 1.0), series);
+  });
+}
+
+Expr asinh(const Expr& x) {
+  return in_f32(x, [](const Expr& v) {
+    return negate_if(v < 0.0, area(abs(v), abs(v) + v * v / (sqrt(v * v + 1.0) + 1.0)));
+  });
+}
+
+Expr acosh(const Expr& x) {
+  return in_f32(x, [](const Expr& v) {
+    return nan_unless(v >= 1.0, area(v, v - 1.0 + sqrt((v - 1.0) * (v + 1.0))));
+  });
+}
+
+Expr atanh(const Expr& x) {
+  return in_f32(x, [](const Expr& v) {
+    return negate_if(v < 0.0, 0.5 * log1p(2.0 * abs(v) / (1.0 - abs(v))));
+  });
+}
+
+Expr sigmoid(const Expr& x) { return cast(x.dtype(), 1.0 / (exp2(single(x) * -log2e) + 1.0)); }
+
+Expr erf(const Expr& x) {
+  return in_f32(x, [](const Expr& v) {
+    const Expr series = odd_polynomial(v, {1.12837902, -0.376107346, 0.112456332, -0.0243894006});
+    // Fitted on [1/2, 4]. It keeps falling beyond, so nothing needs clamping.
+    const Expr log2_erfc = polynomial(abs(v), {-0.000342244785, -1.62579213, -0.923329793,
+                                               -0.143506708, 0.0270251283, -0.00246955962});
+    return select(abs(v) >= 0.5, negate_if(v < 0.0, 1.0 - exp2(log2_erfc)), series);
+  });
+}
+
+}  // namespace tilewright
