@@ -32,23 +32,47 @@ enum class Op : std::uint8_t {
   load,  // In a kernel: an element of buffer `id`. The other argument is its address.
 
   // Sums and products of indices have any number of arguments.
-  add, subtract, multiply, divide, remainder, min, max, negate, abs,
-  equal, less, less_equal, select,
-  bit_and, bit_or, bit_xor, bit_not,  // Logical, on booleans.
-  shift_left, shift_right,
-  cast, bitcast,
+  add,
+  subtract,
+  multiply,
+  divide,
+  remainder,
+  min,
+  max,
+  negate,
+  abs,
+  equal,
+  less,
+  less_equal,
+  select,
+  bit_and,
+  bit_or,
+  bit_xor,
+  bit_not,  // Logical, on booleans.
+  shift_left,
+  shift_right,
+  cast,
+  bitcast,
   below,  // Its first argument, which is promised to lie in [0, second argument).
 
   // What every target computes accurately enough. core/math.h builds the rest from these.
-  floor, round, sqrt, rsqrt, exp2, log2,
+  floor,
+  round,
+  sqrt,
+  rsqrt,
+  exp2,
+  log2,
 
   // Words: two 32-bit halves of a 64-bit value, or two f16 in 32 bits. `id` picks the part.
-  join_words, word, pack_halves, half,
+  join_words,
+  word,
+  pack_halves,
+  half,
 
   // In a kernel.
-  vector_load,    // A `load` of `id`'s whole vector of words.
-  component,      // Word `id` of a vector.
-  shuffle_xor,    // The argument as the invocation at `lane ^ id` of the subgroup has it.
+  vector_load,  // A `load` of `id`'s whole vector of words.
+  component,    // Word `id` of a vector.
+  shuffle_xor,  // The argument as the invocation at `lane ^ id` of the subgroup has it.
 };
 
 class Expr {
@@ -99,7 +123,7 @@ struct Interval {
 struct Expr::Node {
   Op op = Op::constant;
   DType dtype = kIndex;
-  int64_t id = 0;     ///< The value of a constant (a float's as the bits of a double), or see Op.
+  int64_t id = 0;  ///< The value of a constant (a float's as the bits of a double), or see Op.
   Exprs args = {};
   std::string name = {};       ///< Of a symbol, variable or cell.
   Expr bound = {};             ///< An index variable or axis is in [0, bound), if this is defined.
@@ -108,9 +132,9 @@ struct Expr::Node {
   // Derived from the above.
   Hash hash = 0;
   Interval range = {};
-  bool uniform = true;     ///< It depends on nothing but constants and symbols.
-  bool changes = false;    ///< Its value depends on where it is evaluated.
-  int depth = 0;
+  bool uniform = true;   ///< It depends on nothing but constants and symbols.
+  bool changes = false;  ///< Its value depends on where it is evaluated.
+  int latest = -1;       ///< The greatest id of a variable or axis in it.
 };
 
 inline Op Expr::op() const { return node_->op; }

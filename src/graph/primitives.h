@@ -30,6 +30,14 @@ class Reader {
   Values inputs_;
 };
 
+/// The `axis` leaves of a body, from axis `first` on. Along an axis of size 1 the position is 0.
+Position axes_of(const Shape& shape, int first = 0);
+
+/// The body of a map or reduce at `position`, with `element` in the place of each read.
+Expr body_at(
+    const Value& value, const Position& position,
+    const std::function<Expr(const Value& input, const Position& at, const Expr& guard)>& element);
+
 /// Input number `index` of a run.
 Value input(int index, TensorType type);
 

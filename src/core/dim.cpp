@@ -1,0 +1,99 @@
+#include "core/dim.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+#include "core/simplify.h"
+
+namespace tilewright {
+
+Dim::Dim(Expr index) : expr_(std::move(index)) {
+  ensure(expr_.dtype() == kIndex && expr_.node().uniform, "a size depends only on symbols");
+}
+
+int64_t Dim::present() const {
+  return is_constant() ? expr_.node().id : evaluate(expr_, expr_.node().symbols->values());
+}
+
+int64_t Dim::fixed() const {
+  const int64_t value = present();
+  holds(expr_ == value);
+  return value;
+}
+
+Dim operator/(const Dim& a, const Dim& b) {
+  if (b <= 0) fail(ErrorKind::invalid_model, "a size is divided by {}", b);
+  return Dim(a.expr_ / b.expr_);
+}
+
+bool Dim::holds(const Expr& condition) {
+  return condition.is_constant() ? condition.is(1) : condition.node().symbols->decide(condition);
+}
+
+Dim product(std::span<const Dim> dims) {
+  Dim total = 1;
+  for (const Dim& dim : dims) total = total * dim;
+  return total;
+}
+
+Exprs exprs(std::span<const Dim> dims) {
+  Exprs result;
+  result.reserve(dims.size());
+  for (const Dim& dim : dims) result.push_back(dim.expr());
+  return result;
+}
+
+Shape shape_from(std::span<const int64_t> sizes) { return {sizes.begin(), sizes.end()}; }
+
+std::string to_string(const Dim& dim) { return text("{}", dim.present()); }
+std::string to_string(const Shape& shape) { return text("[{}]", join(shape, ",")); }
+
+int64_t evaluate(const Expr& e, std::span<const int64_t> values) {
+  if (e.is_constant()) return e.node().id;
+  if (e.op() == Op::symbol) return values[e.id()];
+  if (e.op() == Op::add || e.op() == Op::multiply) {
+    int64_t total = e.op() == Op::add ? 0 : 1;
+    for (const Expr& arg : e.args()) {
+      const int64_t part = evaluate(arg, values);
+      total = e.op() == Op::add ? checked_add(total, part) : checked_multiply(total, part);
+    }
+    return total;
+  }
+  Exprs args;
+  for (const Expr& arg : e.args())
+    args.push_back(integer_constant(arg.dtype(), evaluate(arg, values)));
+  return make(e.op(), e.dtype(), std::move(args), e.id()).node().id;
+}
+
+void Symbols::begin(std::vector<int64_t> values) {
+  values_ = std::move(values);
+  guards_.clear();
+}
+
+Dim Symbols::size(int i, const std::string& name) { return symbol(i, name, {2, INT32_MAX}); }
+
+Dim Symbols::integer(int i, const std::string& name) {
+  return symbol(i, name, {INT32_MIN, INT32_MAX});
+}
+
+Dim Symbols::symbol(int i, const std::string& name, Interval range) {
+  const auto leaf = [&](Interval known) {
+    return make_raw({.op = Op::symbol, .id = i, .name = name, .symbols = this, .range = known});
+  };
+  const Expr any = leaf({});
+  const int64_t value = values_.at(i);
+  if (value < range.low || value > range.high) return Dim(any).fixed();
+  decide((any >= range.low) & (any <= range.high));
+  return Dim(leaf(range));
+}
+
+bool Symbols::decide(const Expr& condition) {
+  const bool answer = evaluate(condition, values_) != 0;
+  const Expr guard = answer ? condition : !condition;
+  const auto same = [&](const Expr& other) { return other.same(guard); };
+  if (std::none_of(guards_.begin(), guards_.end(), same)) guards_.push_back(guard);
+  return answer;
+}
+
+}  // namespace tilewright
