@@ -1,0 +1,215 @@
+#include "shader/kernel.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+
+namespace tilewright {
+namespace {
+
+using Kind = Statement::Kind;
+
+constexpr int kItemsPerGroup = 128;
+
+/// Packing rounds, so a cast that only rounds can go.
+Expr unrounded(const Expr& half) {
+  return half.op() == Op::cast && half.arg(0).dtype() == f32 ? half.arg(0) : half;
+}
+
+/// The bits of an element of up to 32 bits, at the low end of a word.
+Expr bits_of(const Expr& element) {
+  if (element.dtype() == boolean) return cast(u32, element);
+  const int bytes = bytes_of(element.dtype());
+  return cast(u32, bitcast(bytes == 1 ? u8 : bytes == 2 ? u16 : u32, element));
+}
+
+Exprs prepend(const Expr& first, Exprs rest) {
+  rest.insert(rest.begin(), first);
+  return rest;
+}
+
+}  // namespace
+
+Exprs pack_words(const Exprs& elements) {
+  const DType dtype = elements.at(0).dtype();
+  const int bytes = bytes_of(dtype);
+  ensure(elements.size() * bytes % 4 == 0, "elements fill whole words");
+  Exprs words;
+  for (std::size_t i = 0; i < elements.size(); i += std::max(4 / bytes, 1)) {
+    if (bytes == 8) {
+      for (const int part : {0, 1}) words.push_back(make(Op::word, u32, {elements[i]}, part));
+    } else if (dtype == f16) {
+      words.push_back(
+          make(Op::pack_halves, u32, {unrounded(elements[i]), unrounded(elements[i + 1])}));
+    } else {
+      Expr word = bits_of(elements[i]);
+      for (int j = 1; j < 4 / bytes; ++j) word = word | bits_of(elements[i + j]) << (8 * bytes * j);
+      words.push_back(word);
+    }
+  }
+  return words;
+}
+
+void Var::set(const Expr& value) const { kernel_->assign(*this, value); }
+
+Kernel::Kernel(std::string name, const Capabilities& caps) : caps_(&caps) {
+  syntax_.name = std::move(name);
+}
+
+Kernel Kernel::of_items(std::string name, const Capabilities& caps, const Dim& count) {
+  Kernel k(std::move(name), caps);
+  k.syntax_.of_items = true;
+  k.syntax_.invocations = std::min(kItemsPerGroup, caps.max_invocations);
+  k.syntax_.count = count.expr();
+  k.syntax_.work_index = k.declare(Op::variable, "item", kIndex, count.expr());
+  k.syntax_.local_index = k.declare(Op::variable, "local", kIndex, k.invocations());
+  return k;
+}
+
+Kernel Kernel::of_groups(std::string name, const Capabilities& caps, const Dim& count,
+                         int invocations) {
+  ensure(caps.workgroups && invocations <= caps.max_invocations, "the workgroup fits the device");
+  Kernel k(std::move(name), caps);
+  k.syntax_.invocations = invocations;
+  k.syntax_.count = count.expr();
+  k.syntax_.work_index = k.declare(Op::variable, "group", kIndex, count.expr());
+  k.syntax_.local_index = k.declare(Op::variable, "local", kIndex, invocations);
+  return k;
+}
+
+Expr Kernel::declare(Op op, const std::string& name, DType dtype, const Expr& bound) {
+  return syntax_.declare(op, name, dtype, bound);
+}
+
+void Kernel::emit(Statement statement, const std::function<void()>& body) {
+  Block outer = std::exchange(syntax_.body, {});
+  body();
+  statement.body = std::exchange(syntax_.body, std::move(outer));
+  emit(std::move(statement));
+}
+
+int Kernel::add_buffer() {
+  syntax_.buffers.emplace_back();
+  return static_cast<int>(syntax_.buffers.size()) - 1;
+}
+
+Expr Kernel::load(int buffer, DType dtype, const Expr& address, const Expr& guard) {
+  return make(Op::load, dtype, {guard, address}, buffer);
+}
+
+void Kernel::store(int buffer, const Expr& address, const Exprs& elements) {
+  syntax_.buffers.at(buffer).written = true;
+  const Expr word_address = address * bytes_of(elements.at(0).dtype()) / 4;
+  emit({.kind = Kind::store, .args = prepend(word_address, pack_words(elements)), .id = buffer});
+}
+
+Expr Kernel::let(const std::string& name, const Expr& value, const Expr& bound) {
+  if (value.is_constant()) return value;
+  Expr target = declare(Op::variable, name, value.dtype(), bound);
+  emit({.kind = Kind::let, .target = target, .args = {value}});
+  return target;
+}
+
+Var Kernel::var(const std::string& name, const Expr& initial) {
+  const Expr cell = declare(Op::cell, name, initial.dtype());
+  emit({.kind = Kind::var, .target = cell, .args = {initial}});
+  return {*this, cell};
+}
+
+void Kernel::assign(const Expr& cell, const Expr& value) {
+  ensure(cell.dtype() == value.dtype(), "a variable keeps its type");
+  emit({.kind = Kind::assign, .target = cell, .args = {value}});
+}
+
+void Kernel::loop(const std::string& name, const Expr& count, const std::function<void(Expr)>& body,
+                  Unroll unroll) {
+  if (count.is(0)) return;
+  if (count.is(1)) return body(0);
+  const Expr index = declare(Op::variable, name, kIndex, count.node().uniform ? count : INT32_MAX);
+  emit({.kind = Kind::loop, .target = index, .args = {count}, .unroll = unroll == Unroll::yes},
+       [&] { body(index); });
+}
+
+void Kernel::when(const Expr& condition, const std::function<void()>& body) {
+  if (condition.is(0)) return;
+  if (condition.is(1)) return body();
+  emit({.kind = Kind::when, .args = {condition}}, body);
+}
+
+Shared Kernel::shared(const std::string& name, int length, int width) {
+  syntax_.arrays.push_back({text("{}_{}", name, syntax_.names++), length, width});
+  int bytes = 0;
+  for (const SharedDeclaration& array : syntax_.arrays) bytes += 4 * array.length * array.width;
+  ensure(bytes <= caps_->shared_bytes, "the arrays fit workgroup memory");
+  return {static_cast<int>(syntax_.arrays.size()) - 1};
+}
+
+Exprs Kernel::load(Shared array, const Expr& index) {
+  const int width = syntax_.arrays.at(array.id).width;
+  const Expr vector = declare(Op::variable, "s", u32);
+  emit({.kind = Kind::shared_load,
+        .target = vector,
+        .args = {index},
+        .id = array.id,
+        .width = width});
+  if (width == 1) return {vector};
+  Exprs words;
+  for (int i = 0; i < width; ++i) words.push_back(make(Op::component, u32, {vector}, i));
+  return words;
+}
+
+void Kernel::store(Shared array, const Expr& index, const Exprs& words) {
+  ensure(std::ssize(words) == syntax_.arrays.at(array.id).width, "a store fills a vector");
+  emit({.kind = Kind::shared_store, .args = prepend(index, words), .id = array.id});
+}
+
+void Kernel::barrier() { emit({.kind = Kind::barrier}); }
+
+void Kernel::subgroup_barrier() {
+  syntax_.subgroups = true;
+  emit({.kind = Kind::subgroup_barrier});
+}
+
+Expr Kernel::shuffle_xor(const Expr& value, int mask) {
+  syntax_.subgroups = true;
+  // Named here, where every invocation takes part, rather than wherever it is first used.
+  return let("other", make(Op::shuffle_xor, value.dtype(), {value}, mask));
+}
+
+Matrix Kernel::declare(const std::string& name, MatrixUse use, MatrixShape shape) {
+  syntax_.subgroups = true;
+  syntax_.matrices.push_back({text("{}_{}", name, syntax_.names++), use, shape});
+  return {static_cast<int>(syntax_.matrices.size()) - 1};
+}
+
+Matrix Kernel::zero_matrix(const std::string& name, MatrixShape shape) {
+  const Matrix matrix = declare(name, MatrixUse::sum, shape);
+  emit({.kind = Kind::matrix_zero, .matrices = {matrix.id}});
+  return matrix;
+}
+
+Matrix Kernel::load(const std::string& name, MatrixUse use, MatrixShape shape,
+                    const MatrixPlace& place) {
+  const Matrix matrix = declare(name, use, shape);
+  emit({.kind = Kind::matrix_load,
+        .args = {place.offset, place.stride},
+        .id = place.array.id,
+        .column_major = place.column_major,
+        .matrices = {matrix.id}});
+  return matrix;
+}
+
+void Kernel::store(Matrix matrix, const MatrixPlace& place) {
+  emit({.kind = Kind::matrix_store,
+        .args = {place.offset, place.stride},
+        .id = place.array.id,
+        .column_major = place.column_major,
+        .matrices = {matrix.id}});
+}
+
+void Kernel::multiply_add(Matrix sum, Matrix a, Matrix b) {
+  emit({.kind = Kind::matrix_multiply, .matrices = {sum.id, a.id, b.id}});
+}
+
+}  // namespace tilewright

@@ -1,0 +1,120 @@
+// The kernel language. C++ `if` and `for` run while generating; `when` and `loop` run on the GPU.
+// Expressions are pure, and statements belong to the Kernel.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/capabilities.h"
+#include "core/dim.h"
+#include "core/expr.h"
+#include "shader/syntax.h"
+
+namespace tilewright {
+
+class Kernel;
+
+/// A value that changes. It reads as whatever it holds when the statement that uses it runs.
+class Var : public Expr {
+ public:
+  Var(Kernel& kernel, Expr cell) : Expr(std::move(cell)), kernel_(&kernel) {}
+  void set(const Expr& value) const;
+
+ private:
+  Kernel* kernel_;
+};
+
+/// An array of vectors of 32-bit words in workgroup memory.
+struct Shared {
+  int id = 0;
+};
+
+/// A cooperative matrix, which the invocations of a subgroup hold between them.
+struct Matrix {
+  int id = 0;
+};
+
+/// Where a matrix lies in a Shared array, counted in its vectors.
+struct MatrixPlace {
+  Shared array;
+  Expr offset;
+  int stride = 0;
+  bool column_major = false;
+};
+
+enum class Unroll : bool { no, yes };
+
+class Kernel {
+ public:
+  /// `count` independent invocations. It is the only kind of kernel that a fragment target runs,
+  /// and there item `i` must store just words 4i to 4i + 3 of the one buffer that it writes.
+  static Kernel of_items(std::string name, const Capabilities& caps, const Dim& count);
+
+  /// `count` workgroups of `invocations` each.
+  static Kernel of_groups(std::string name, const Capabilities& caps, const Dim& count,
+                          int invocations);
+
+  const Capabilities& caps() const { return *caps_; }
+  const Syntax& syntax() const { return syntax_; }
+  int invocations() const { return syntax_.invocations; }
+
+  const Expr& item() const { return syntax_.work_index; }
+  const Expr& group_id() const { return syntax_.work_index; }
+
+  /// Where the kernel uses subgroups, each is a run of consecutive local ids.
+  const Expr& local_id() const { return syntax_.local_index; }
+
+  /// Adds a binding. A kernel reads a buffer or writes it, never both.
+  int add_buffer();
+
+  /// Element `address` of a buffer of `dtype`, or 0 with nothing read where `guard` is false.
+  /// Loads of neighbouring elements become one wide load when their alignment allows it.
+  static Expr load(int buffer, DType dtype, const Expr& address, const Expr& guard = true);
+
+  /// Stores 4, 8 or 16 bytes, or a multiple of 16, at an element `address` that is so aligned.
+  void store(int buffer, const Expr& address, const Exprs& elements);
+
+  /// Evaluates `value` here. An index stays opaque to the simplifier, but for its `bound`.
+  Expr let(const std::string& name, const Expr& value, const Expr& bound = {});
+  Var var(const std::string& name, const Expr& initial);
+  void assign(const Expr& cell, const Expr& value);
+
+  /// Runs `body` for each index in [0, count).
+  void loop(const std::string& name, const Expr& count, const std::function<void(Expr)>& body,
+            Unroll unroll = Unroll::no);
+  void when(const Expr& condition, const std::function<void()>& body);
+
+  /// An array of `length` vectors of 1, 2 or 4 words.
+  Shared shared(const std::string& name, int length, int width);
+  Exprs load(Shared array, const Expr& index);  ///< The words of one vector.
+  void store(Shared array, const Expr& index, const Exprs& words);
+
+  /// Waits for the workgroup, or just the subgroup, and makes its Shared stores visible.
+  void barrier();
+  void subgroup_barrier();
+
+  /// A 32-bit `value` as the invocation at `lane ^ mask` of the subgroup has it.
+  Expr shuffle_xor(const Expr& value, int mask);
+
+  Matrix zero_matrix(const std::string& name, MatrixShape shape);
+  Matrix load(const std::string& name, MatrixUse use, MatrixShape shape, const MatrixPlace& place);
+  void store(Matrix matrix, const MatrixPlace& place);
+  void multiply_add(Matrix sum, Matrix a, Matrix b);
+
+ private:
+  Kernel(std::string name, const Capabilities& caps);
+
+  Expr declare(Op op, const std::string& name, DType dtype, const Expr& bound = {});
+  Matrix declare(const std::string& name, MatrixUse use, MatrixShape shape);
+  void emit(Statement statement) { syntax_.body.push_back(std::move(statement)); }
+  void emit(Statement statement, const std::function<void()>& body);
+
+  const Capabilities* caps_;
+  Syntax syntax_;
+};
+
+/// The 32-bit words that hold `elements`, which must fill a whole number of them.
+Exprs pack_words(const Exprs& elements);
+
+}  // namespace tilewright

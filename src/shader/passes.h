@@ -1,0 +1,23 @@
+// What a kernel goes through before it is printed, in this order. Afterwards a printer has only to
+// spell what is there.
+#pragma once
+
+#include "shader/syntax.h"
+
+namespace tilewright {
+
+/// Leaves only the types that every target has: bool, i32 and index, u32, f32, and f64 if the
+/// kernel has it. Loads become loads of words. No integer operation is left that some target leaves
+/// undefined: what is still divided is unsigned, by a divisor that is not 0.
+void lower_types(Syntax& kernel);
+
+/// Gives each buffer the widest vector that all of its accesses are aligned to. Loads become
+/// `vector_load`s, and the addresses of those and of stores then count vectors.
+void widen_accesses(Syntax& kernel);
+
+/// Names what is used twice, and each guarded `vector_load`, which is then always the whole of a
+/// `let`. Indices that are still divided are not negative. What depends only on symbols becomes a
+/// `symbol` whose id is its place among the uniforms; returns how the host computes each.
+Exprs name_subexpressions(Syntax& kernel);
+
+}  // namespace tilewright

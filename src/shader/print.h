@@ -1,0 +1,25 @@
+// From a kernel to a shader in the device's language.
+#pragma once
+
+#include "shader/kernel.h"
+#include "shader/shader.h"
+
+namespace tilewright {
+
+struct PrintedKernel {
+  Shader shader;
+  Exprs uniforms;  ///< How the host computes each.
+  Expr groups;     ///< Workgroups to dispatch; on a fragment target, texels to draw.
+};
+
+PrintedKernel print(const Kernel& kernel);
+
+/// A dispatch of too many workgroups for one axis is folded into rows of Capabilities::max_groups.
+inline bool may_fold(const Expr& groups, const Capabilities& caps) {
+  return groups.node().range.high > caps.max_groups;
+}
+
+/// The printers. `folded` is `may_fold` of the kernel.
+std::string print_glsl(const Syntax& kernel, const Capabilities& caps, int uniforms, bool folded);
+
+}  // namespace tilewright

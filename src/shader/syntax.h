@@ -1,0 +1,93 @@
+// A kernel as a tree: what Kernel builds, the passes rewrite and the printers spell.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/capabilities.h"
+#include "core/dim.h"
+#include "core/expr.h"
+
+namespace tilewright {
+
+struct Statement {
+  enum class Kind : std::uint8_t {
+    let,           // `target` is args[0], for good. It is a vector of words if `width` is above 1.
+    var,           // `target` starts as args[0].
+    assign,        // `target` becomes args[0].
+    loop,          // `body`, with `target` from 0 up to args[0].
+    when,          // `body`, if args[0].
+    store,         // The words args[1...] go to buffer `id`, at args[0].
+    shared_load,   // `target` is the vector at args[0] of array `id`.
+    shared_store,  // The words args[1...] become the vector at args[0] of array `id`.
+    barrier,
+    subgroup_barrier,
+    matrix_zero,      // Declares matrices[0].
+    matrix_load,      // Declares matrices[0], from array `id` at args[0] with stride args[1].
+    matrix_store,     // The reverse.
+    matrix_multiply,  // matrices[0] += matrices[1] * matrices[2].
+  };
+
+  Kind kind = Kind::let;
+  Expr target = {};
+  Exprs args = {};
+  int id = 0;
+  int width = 1;
+  bool unroll = false;
+  bool column_major = false;
+  std::vector<int> matrices = {};
+  std::vector<Statement> body = {};
+};
+
+using Block = std::vector<Statement>;
+
+struct BufferDeclaration {
+  bool written = false;
+  int width = 4;  ///< It is an array of vectors of this many words.
+};
+
+struct SharedDeclaration {
+  std::string name;
+  int length = 0;
+  int width = 1;
+};
+
+enum class MatrixUse : std::uint8_t { a, b, sum };
+
+struct MatrixDeclaration {
+  std::string name;
+  MatrixUse use = MatrixUse::sum;
+  MatrixShape shape;
+};
+
+struct Syntax {
+  std::string name;
+  int invocations = 1;
+
+  /// There are `count` items, or else workgroups; `work_index` is this one's. A printer defines it
+  /// and `local_index`, and returns at once from any surplus.
+  bool of_items = false;
+  Expr count;
+  Expr work_index;
+  Expr local_index;
+
+  bool subgroups = false;
+  std::vector<BufferDeclaration> buffers;
+  std::vector<SharedDeclaration> arrays;
+  std::vector<MatrixDeclaration> matrices;
+  Block body;
+
+  int names = 0;  ///< How many variables and cells there are. Each has its number in its name.
+
+  /// A new variable or cell.
+  Expr declare(Op op, const std::string& hint, DType dtype, const Expr& bound = {});
+};
+
+/// Calls `visit` on each statement, outer before inner.
+void for_each_statement(Block& block, const std::function<void(Statement&)>& visit);
+
+/// Every statement's arguments.
+Exprs all_arguments(Block& block);
+
+}  // namespace tilewright
