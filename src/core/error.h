@@ -48,6 +48,10 @@ std::string join(const Range& items, std::string_view separator = ", ") {
   return result;
 }
 
+/// `formatter.format`, which fmt's light header declares but does not define.
+fmt::appender write_text(const fmt::formatter<fmt::string_view>& formatter, fmt::string_view words,
+                         fmt::format_context& context);
+
 template <class T>
 concept Printable = !std::is_arithmetic_v<T> && !std::is_convertible_v<T, std::string_view> &&
                     requires(const T& value) { std::string(to_string(value)); };
@@ -58,6 +62,6 @@ concept Printable = !std::is_arithmetic_v<T> && !std::is_convertible_v<T, std::s
 template <tilewright::Printable T>
 struct fmt::formatter<T> : fmt::formatter<fmt::string_view> {
   auto format(const T& value, fmt::format_context& context) const {
-    return fmt::formatter<fmt::string_view>::format(std::string(to_string(value)), context);
+    return tilewright::write_text(*this, std::string(to_string(value)), context);
   }
 };
