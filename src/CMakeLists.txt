@@ -1,8 +1,17 @@
 find_package(fmt CONFIG REQUIRED)
+find_package(glslang CONFIG REQUIRED)
 find_package(Threads REQUIRED)
+
+# Only headers: the GPU interfaces themselves are opened at run time.
+find_package(VulkanHeaders CONFIG REQUIRED)
+find_path(VMA_INCLUDE_DIR vk_mem_alloc.h PATH_SUFFIXES vma REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tilewright STATIC ${sources})
 add_library(tilewright::tilewright ALIAS tilewright)
 target_include_directories(tilewright PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
-target_link_libraries(tilewright PRIVATE fmt::fmt Threads::Threads)
+target_include_directories(tilewright SYSTEM PRIVATE ${VMA_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_link_libraries(
+  tilewright PRIVATE fmt::fmt glslang::glslang glslang::glslang-default-resource-limits
+                     Threads::Threads Vulkan::Headers ${CMAKE_DL_LIBS})

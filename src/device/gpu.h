@@ -8,7 +8,6 @@
 #include <chrono>
 #include <cstddef>
 #include <exception>
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <span>
@@ -59,7 +58,8 @@ struct Dispatch {
   bool waits = true;  ///< It needs what came before it; if not, it may overlap the previous one.
 };
 
-/// A copy between the host and the start of `device`. It may be of any positive length.
+/// A copy between the host and the start of `device`. It may be of any positive length. Its
+/// offset is a multiple of 16, and an upload may overwrite up to the next one.
 template <class Byte>
 struct Transfer {
   Region device;
@@ -76,6 +76,7 @@ struct Job {
 
 /// What a recording measures, on a device that has a timer.
 enum class Timing : std::uint8_t {
+  none,   ///< Nothing, which is quickest.
   whole,  ///< One time, for all of its dispatches.
   each,   ///< One time for each dispatch, which then runs alone.
 };
@@ -99,23 +100,13 @@ class Gpu : public Resource {
 
   virtual std::shared_ptr<Recording> record(std::vector<Dispatch> dispatches, Timing timing) = 0;
 
-  /// Jobs complete in order. One recording may be in several jobs at once.
+  /// Jobs complete in order, and one that cannot start completes with the error. One recording may
+  /// be in several jobs at once.
   virtual void submit(Job job, Completed done) = 0;
 
   /// Calls back for the work that has completed, waiting up to `patience` for some. Callbacks are
   /// called nowhere else, and they may start more work.
   virtual void poll(std::chrono::microseconds patience) = 0;
-};
-
-/// A back end's way in.
-struct Driver {
-  Backend backend;
-
-  /// Its usable devices, and why any other is not. Never throws.
-  DeviceList (*list)();
-
-  /// Opens the device that `list` gave that index. An empty `cache_directory` keeps no shaders.
-  std::unique_ptr<Gpu> (*open)(int index, const std::filesystem::path& cache_directory);
 };
 
 }  // namespace tilewright

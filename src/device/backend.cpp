@@ -1,0 +1,66 @@
+#include "device/backend.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace tilewright {
+
+int estimated_compute_units(GpuKind kind) {
+  return kind == GpuKind::discrete ? 64 : Capabilities{}.compute_units;
+}
+
+std::vector<std::string> in_words(const Capabilities& capabilities, bool has_timer) {
+  std::vector<std::string> words;
+  if (!capabilities.workgroups) words.emplace_back("fragment shaders");
+  if (!capabilities.matrices.empty()) {
+    const MatrixShape& best = capabilities.matrices.front();
+    words.push_back(text("cooperative matrices {}x{}x{}", best.m, best.n, best.k));
+  }
+  if (capabilities.subgroup_size > 0) {
+    words.push_back(text("subgroups of {}", capabilities.subgroup_size));
+  }
+  if (capabilities.float64) words.emplace_back("f64");
+  if (has_timer) words.emplace_back("timestamps");
+  if (capabilities.workgroups) {
+    words.push_back(text("{} of workgroup memory", Bytes{capabilities.shared_bytes}));
+  }
+  words.push_back(text("{} per binding", Bytes{capabilities.max_binding_bytes}));
+  return words;
+}
+
+void ensure_within(const Capabilities& capabilities, const Shader& shader) {
+  ensure(std::ssize(shader.writes) <= capabilities.max_bindings,
+         "a shader has no more buffers than the device allows");
+  ensure(!capabilities.workgroups || shader.invocations <= capabilities.max_invocations,
+         "a workgroup is no larger than the device allows");
+  ensure(shader.uniforms <= kMaxUniforms, "a shader's uniforms fit");
+  ensure(!shader.subgroups || (capabilities.subgroup_size > 0 &&
+                               shader.invocations % capabilities.subgroup_size == 0),
+         "a shader that uses subgroups has whole ones");
+}
+
+void ensure_within(const Capabilities& capabilities, const Dispatch& dispatch) {
+  ensure(!capabilities.workgroups ||
+             std::max(dispatch.groups_x, dispatch.groups_y) <= capabilities.max_groups,
+         "a dispatch has no more workgroups than the device allows");
+  for (const Region& region : dispatch.bindings) {
+    ensure(region.bytes > 0 && region.offset + region.bytes <= region.buffer->bytes,
+           "a binding lies inside its buffer");
+    ensure(region.bytes <= capabilities.max_binding_bytes,
+           "a binding is no larger than the device allows");
+    ensure(capabilities.shared_buffers ? region.offset % capabilities.offset_alignment == 0
+                                       : region.offset == 0,
+           "a binding starts where the device allows");
+  }
+}
+
+void Callbacks::call() {
+  while (!due_.empty()) {
+    const std::function<void()> callback = std::move(due_.front());
+    due_.pop_front();
+    callback();
+  }
+}
+
+}  // namespace tilewright

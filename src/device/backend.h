@@ -1,0 +1,73 @@
+// What a back end provides, and the parts that all of them share.
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "device/gpu.h"
+#include "device/mask.h"
+
+namespace tilewright {
+
+struct GpuOptions {
+  std::filesystem::path cache_directory = {};  ///< Empty to keep no shaders.
+  CapabilityMask mask = {};
+};
+
+/// Kinds of device, best first.
+enum class GpuKind : std::uint8_t { discrete, integrated, other, software };
+
+/// A device that can be opened. The back end leaves the index in `info` for its caller to fill.
+struct Adapter {
+  DeviceInfo info;
+  GpuKind kind = GpuKind::other;
+  std::function<std::unique_ptr<Gpu>(DeviceInfo info, const GpuOptions& options)> open;
+};
+
+/// A back end's usable devices, and why any other is not.
+struct Survey {
+  std::vector<Adapter> adapters;
+  std::vector<std::string> problems;
+};
+
+/// Each fails, with the remedy, if its interface is missing.
+Survey survey_vulkan();
+
+/// For a device that does not say.
+int estimated_compute_units(GpuKind kind);
+
+/// For DeviceInfo::features.
+std::vector<std::string> in_words(const Capabilities& capabilities, bool has_timer);
+
+/// Drivers do not check their limits, and know nothing of a mask's.
+void ensure_within(const Capabilities& capabilities, const Shader& shader);
+void ensure_within(const Capabilities& capabilities, const Dispatch& dispatch);
+
+constexpr int64_t aligned(int64_t bytes, int64_t alignment) {
+  return (bytes + alignment - 1) / alignment * alignment;
+}
+
+/// Callbacks that are due, held until the Gpu is polled.
+class Callbacks {
+ public:
+  template <class Result>
+  void add(std::function<void(std::exception_ptr, Result)> done, std::exception_ptr error,
+           Result result = {}) {
+    due_.emplace_back([done = std::move(done), error = std::move(error),
+                       result = std::move(result)]() mutable { done(error, std::move(result)); });
+  }
+
+  bool empty() const { return due_.empty(); }
+
+  /// They may add more, and poll again.
+  void call();
+
+ private:
+  std::deque<std::function<void()>> due_;
+};
+
+}  // namespace tilewright

@@ -1,0 +1,119 @@
+#include "device/drivers.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "core/error.h"
+#include "device/backend.h"
+
+namespace tilewright {
+namespace {
+
+struct Driver {
+  Backend backend;
+  std::string_view title;
+  Survey (*survey)();
+};
+
+/// In order of preference.
+constexpr std::array kDrivers = {
+    Driver{.backend = Backend::vulkan, .title = "Vulkan", .survey = survey_vulkan},
+};
+
+/// The driver's devices, numbered best first. Its problems are added to `problems`.
+std::vector<Adapter> adapters_of(const Driver& driver, std::vector<std::string>& problems) {
+  Survey survey;
+  try {
+    survey = driver.survey();
+  } catch (const Error& error) {
+    survey.problems.emplace_back(error.what());
+  }
+  for (const std::string& problem : survey.problems) {
+    problems.push_back(text("{}: {}", driver.title, problem));
+  }
+  std::ranges::stable_sort(survey.adapters, {}, &Adapter::kind);
+  for (int index = 0; Adapter& adapter : survey.adapters) {
+    adapter.info.backend = driver.backend;
+    adapter.info.index = index++;
+    adapter.info.software = adapter.kind == GpuKind::software;
+  }
+  return std::move(survey.adapters);
+}
+
+/// The devices of `wanted`, or else of the back end that has the best one.
+std::vector<Adapter> candidates(std::optional<Backend> wanted) {
+  std::vector<std::string> problems;
+  std::vector<Adapter> software;
+  for (const Driver& driver : kDrivers) {
+    if (wanted && driver.backend != *wanted) continue;
+    std::vector<Adapter> adapters = adapters_of(driver, problems);
+    if (!adapters.empty() && !adapters.front().info.software) return adapters;
+    if (software.empty()) software = std::move(adapters);
+  }
+  if (software.empty()) {
+    fail(ErrorKind::no_device, "no device was found\n  {}", join(problems, "\n  "));
+  }
+  return software;
+}
+
+std::filesystem::path default_cache_directory() {
+  if (const char* chosen = std::getenv("TILEWRIGHT_CACHE_DIR")) return chosen;
+  struct Place {
+    const char* variable;
+    const char* folder;
+  };
+  constexpr std::array kPlaces = {
+#if defined(_WIN32)
+      Place{.variable = "LOCALAPPDATA", .folder = "tilewright/shaders"},
+#elif defined(__APPLE__)
+      Place{.variable = "HOME", .folder = "Library/Caches/tilewright/shaders"},
+#else
+      Place{.variable = "XDG_CACHE_HOME", .folder = "tilewright/shaders"},
+      Place{.variable = "HOME", .folder = ".cache/tilewright/shaders"},
+#endif
+  };
+  for (const auto& [variable, folder] : kPlaces) {
+    const char* base = std::getenv(variable);
+    if (base != nullptr && *base != '\0') return std::filesystem::path(base) / folder;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string_view to_string(Backend backend) {
+  constexpr std::array<std::string_view, 3> kNames = {"vulkan", "webgpu", "gles"};
+  return kNames.at(static_cast<std::size_t>(backend));
+}
+
+DeviceList list_devices() {
+  DeviceList list;
+  for (const Driver& driver : kDrivers) {
+    for (Adapter& adapter : adapters_of(driver, list.problems)) {
+      list.devices.push_back(std::move(adapter.info));
+    }
+  }
+  std::ranges::stable_sort(list.devices, {}, &DeviceInfo::software);
+  return list;
+}
+
+std::unique_ptr<Gpu> open_gpu(const DeviceOptions& options, const CapabilityMask& mask) {
+  const std::vector<Adapter> adapters = candidates(options.backend);
+  const int index = options.index.value_or(0);
+  if (index < 0 || index >= std::ssize(adapters)) {
+    std::vector<std::string> names;
+    names.reserve(adapters.size());
+    for (const Adapter& adapter : adapters) {
+      names.push_back(text("{} is {}", adapter.info.index, adapter.info.name));
+    }
+    fail(ErrorKind::no_device, "there is no {} device {}: {}", adapters.front().info.backend, index,
+         join(names));
+  }
+  const Adapter& adapter = adapters[index];
+  return adapter.open(
+      adapter.info, {.cache_directory = options.cache_directory.value_or(default_cache_directory()),
+                     .mask = mask});
+}
+
+}  // namespace tilewright

@@ -1,0 +1,66 @@
+// An open Vulkan device, and ownership of the objects that it makes.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "device/vulkan/api.h"
+#include "device/vulkan/physical_device.h"
+
+namespace tilewright::vulkan {
+
+template <class Handle>
+using Destroy = void(VKAPI_PTR*)(VkDevice, Handle, const VkAllocationCallbacks*);
+
+template <class Handle, class Info>
+using Create = VkResult(VKAPI_PTR*)(VkDevice, const Info*, const VkAllocationCallbacks*, Handle*);
+
+/// A handle that is destroyed with its owner. It converts to the plain handle.
+template <class Handle>
+class Owned {
+ public:
+  Owned() = default;
+  Owned(VkDevice device, Handle handle, Destroy<Handle> destroy)
+      : device_(device), handle_(handle), destroy_(destroy) {}
+  Owned(Owned&& other) noexcept { *this = std::move(other); }
+  Owned& operator=(Owned&& other) noexcept {
+    std::swap(device_, other.device_);
+    std::swap(handle_, other.handle_);
+    std::swap(destroy_, other.destroy_);
+    return *this;
+  }
+  ~Owned() {
+    if (destroy_ != nullptr) destroy_(device_, handle_, nullptr);
+  }
+
+  operator Handle() const { return handle_; }
+
+ private:
+  VkDevice device_ = VK_NULL_HANDLE;
+  Handle handle_ = VK_NULL_HANDLE;
+  Destroy<Handle> destroy_ = nullptr;
+};
+
+struct Context : Resource, DeviceFunctions {
+  Context(PhysicalDevice physical_device, const CapabilityMask& mask)
+      : physical(std::move(physical_device)),
+        capabilities(physical.capabilities(mask)),
+        device(physical.open(capabilities)) {
+    load(physical.instance(), device);
+  }
+  ~Context() override { DestroyDevice(device, nullptr); }
+
+  template <class Handle, class Info>
+  Owned<Handle> make(Create<Handle, Info> create, Destroy<Handle> destroy,
+                     const std::type_identity_t<Info>& info) const {
+    Handle handle = VK_NULL_HANDLE;
+    check(create(device, &info, nullptr, &handle), "creating an object");
+    return {device, handle, destroy};
+  }
+
+  PhysicalDevice physical;
+  Capabilities capabilities;
+  VkDevice device;
+};
+
+}  // namespace tilewright::vulkan

@@ -1,0 +1,152 @@
+#include "device/vulkan/memory.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/error.h"
+#include "device/vulkan/vma.h"
+
+namespace tilewright::vulkan {
+namespace {
+
+/// Small buffers share blocks of up to this size. A larger one would mostly lie empty.
+constexpr VkDeviceSize kBlockBytes = VkDeviceSize{64} << 20U;
+constexpr VkDeviceSize kAlignment = 256;
+
+constexpr VmaAllocationCreateInfo kOnDevice{.usage = VMA_MEMORY_USAGE_AUTO_PREFER_DEVICE};
+constexpr VmaAllocationCreateInfo kOnHost{
+    .flags = VMA_ALLOCATION_CREATE_MAPPED_BIT,
+    .requiredFlags = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+    .preferredFlags = VK_MEMORY_PROPERTY_HOST_CACHED_BIT};
+
+std::uintptr_t number_of(const std::byte* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+}  // namespace
+
+/// A VkBuffer and its memory.
+class Memory::Allocation : Resource {
+ public:
+  Allocation(const Memory& memory, int64_t bytes, VkBufferUsageFlags usage,
+             const VmaAllocationCreateInfo& place)
+      : allocator_(memory.allocator_) {
+    if (bytes > memory.largest_) {
+      fail(ErrorKind::out_of_memory,
+           "a buffer of {} is needed, but this Vulkan device allows {}; try a smaller batch or "
+           "input",
+           Bytes{bytes}, Bytes{memory.largest_});
+    }
+    const VkBufferCreateInfo info{
+        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+        .size = static_cast<VkDeviceSize>(std::max<int64_t>(bytes, 1)),
+        .usage = usage | VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+    VmaAllocationInfo result{};
+    check(vmaCreateBufferWithAlignment(allocator_, &info, &place, kAlignment, &buffer_,
+                                       &allocation_, &result),
+          text("allocating {}", Bytes{bytes}));
+    mapped_ = static_cast<std::byte*>(result.pMappedData);
+  }
+  ~Allocation() override { vmaDestroyBuffer(allocator_, buffer_, allocation_); }
+
+  VkBuffer buffer() const { return buffer_; }
+  std::byte* mapped() const { return mapped_; }
+
+ private:
+  VmaAllocator allocator_;
+  VkBuffer buffer_ = VK_NULL_HANDLE;
+  VmaAllocation allocation_ = VK_NULL_HANDLE;
+  std::byte* mapped_ = nullptr;
+};
+
+struct Memory::DeviceAllocation : Buffer {
+  DeviceAllocation(const Memory& memory, int64_t size)
+      : allocation(memory, size, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, kOnDevice) {
+    bytes = size;
+  }
+
+  Allocation allocation;
+};
+
+struct Memory::HostAllocation : HostBuffer {
+  HostAllocation(Memory& owner, int64_t size) : memory(owner), allocation(owner, size, 0, kOnHost) {
+    bytes = {allocation.mapped(), static_cast<std::size_t>(size)};
+    memory.host_buffers_.emplace(number_of(allocation.mapped()), this);
+  }
+  ~HostAllocation() override { memory.host_buffers_.erase(number_of(allocation.mapped())); }
+
+  Memory& memory;
+  Allocation allocation;
+};
+
+Address address_of(const Region& region) {
+  const auto& buffer = static_cast<const Memory::DeviceAllocation&>(*region.buffer);
+  return {.buffer = buffer.allocation.buffer(), .offset = static_cast<VkDeviceSize>(region.offset)};
+}
+
+Memory::Memory(const Context& context) : largest_(context.physical.largest_allocation()) {
+  const Instance& instance = context.physical.instance();
+  const VmaVulkanFunctions functions{.vkGetInstanceProcAddr = instance.GetInstanceProcAddr,
+                                     .vkGetDeviceProcAddr = instance.GetDeviceProcAddr};
+  const VmaAllocatorCreateInfo info{.flags = VMA_ALLOCATOR_CREATE_EXTERNALLY_SYNCHRONIZED_BIT,
+                                    .physicalDevice = context.physical.handle(),
+                                    .device = context.device,
+                                    .preferredLargeHeapBlockSize = kBlockBytes,
+                                    .pVulkanFunctions = &functions,
+                                    .instance = instance.handle,
+                                    .vulkanApiVersion = VK_API_VERSION_1_1};
+  check(vmaCreateAllocator(&info, &allocator_), "setting up its memory");
+}
+
+Memory::~Memory() { vmaDestroyAllocator(allocator_); }
+
+std::shared_ptr<Buffer> Memory::allocate(int64_t bytes) {
+  return std::make_shared<DeviceAllocation>(*this, bytes);
+}
+
+std::shared_ptr<HostBuffer> Memory::allocate_host(int64_t bytes) {
+  return std::make_shared<HostAllocation>(*this, bytes);
+}
+
+std::optional<Address> Memory::find(std::span<const std::byte> bytes) const {
+  const auto after = host_buffers_.upper_bound(number_of(bytes.data()));
+  if (after == host_buffers_.begin()) return {};
+  const auto& [start, buffer] = *std::prev(after);
+  const std::uintptr_t offset = number_of(bytes.data()) - start;
+  if (offset + bytes.size() > buffer->bytes.size()) return {};
+  return Address{.buffer = buffer->allocation.buffer(), .offset = offset};
+}
+
+std::shared_ptr<HostBuffer> StagingPool::take(int64_t bytes) {
+  // Few distinct sizes, so that a buffer is likely to be of use again.
+  constexpr std::size_t kSmallest = 1U << 16U;
+  const auto needed = static_cast<std::size_t>(bytes);
+  const std::size_t size = bytes > kKeptBytes ? needed : std::bit_ceil(std::max(needed, kSmallest));
+
+  std::shared_ptr<HostBuffer> buffer;
+  const auto found =
+      std::ranges::find(idle_, size, [](const auto& idle) { return idle->bytes.size(); });
+  if (found == idle_.end()) {
+    buffer = memory_.allocate_host(static_cast<int64_t>(size));
+  } else {
+    buffer = std::move(*found);
+    idle_.erase(found);
+    idle_bytes_ -= std::ssize(buffer->bytes);
+  }
+  bytes_in_use_ += std::ssize(buffer->bytes);
+  return buffer;
+}
+
+void StagingPool::give_back(std::shared_ptr<HostBuffer> buffer) {
+  const int64_t size = std::ssize(buffer->bytes);
+  bytes_in_use_ -= size;
+  if (size > kKeptBytes) return;
+  idle_.push_back(std::move(buffer));
+  idle_bytes_ += size;
+  while (idle_bytes_ > kKeptBytes) {
+    idle_bytes_ -= std::ssize(idle_.front()->bytes);
+    idle_.erase(idle_.begin());
+  }
+}
+
+}  // namespace tilewright::vulkan

@@ -1,0 +1,63 @@
+// What one Vulkan device offers, and opening it with what shaders need.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "device/backend.h"
+#include "device/vulkan/api.h"
+
+namespace tilewright::vulkan {
+
+class PhysicalDevice {
+ public:
+  /// Fails, with the reason, for a device that cannot be used.
+  PhysicalDevice(std::shared_ptr<const Instance> instance, VkPhysicalDevice handle);
+
+  const Instance& instance() const { return *instance_; }
+  VkPhysicalDevice handle() const { return handle_; }
+  std::uint32_t queue_family() const { return queue_family_; }
+
+  DeviceInfo info() const;
+  GpuKind kind() const;
+  Capabilities capabilities(const CapabilityMask& mask) const;
+  int64_t largest_allocation() const;
+
+  /// Whether a pipeline has to say which subgroup size it wants.
+  bool has_several_subgroup_sizes() const;
+
+  /// Zero if it has no timer. Timestamps wrap at `timestamp_bits`.
+  int timestamp_bits() const { return timestamp_bits_; }
+  double milliseconds_per_tick() const { return properties_.limits.timestampPeriod * 1e-6; }
+
+  /// Differs between any two devices or drivers that cannot share compiled pipelines.
+  std::string identity() const;
+
+  /// A logical device with one queue and the features that `capabilities` stand for.
+  VkDevice open(const Capabilities& capabilities) const;
+
+ private:
+  bool has(std::string_view extension) const { return has_extension(extensions_, extension); }
+
+  /// One structure of properties or features, all zero if its extension is missing.
+  template <class Part>
+  Part properties(VkStructureType type, const char* extension = nullptr) const;
+  template <class Part>
+  Part features(VkStructureType type, const char* extension) const;
+
+  void choose_queue_family();
+  VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes() const;
+  int subgroup_size(int wanted) const;
+  std::vector<MatrixShape> matrices() const;
+  int compute_units() const;
+
+  std::shared_ptr<const Instance> instance_;
+  VkPhysicalDevice handle_;
+  VkPhysicalDeviceProperties properties_{};
+  std::vector<VkExtensionProperties> extensions_;
+  std::uint32_t queue_family_ = 0;
+  int timestamp_bits_ = 0;
+};
+
+}  // namespace tilewright::vulkan

@@ -1,0 +1,249 @@
+#include "device/vulkan/queue.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace tilewright::vulkan {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Waking from a sleep on a fence takes tens of microseconds, which matters only to a short job.
+constexpr std::chrono::milliseconds kSpinTime{25};
+constexpr int64_t kStagingAlignment = 256;
+constexpr std::size_t kMostIdle = 16;
+
+/// Where the device finds the host's side of a transfer.
+struct HostSide {
+  Address address;
+  std::optional<int64_t> staged_at;
+};
+
+}  // namespace
+
+/// A job, and the objects that it borrows while it runs.
+struct Queue::Submission {
+  explicit Submission(Pools& pools)
+      : prologue(pools),
+        epilogue(pools),
+        fence(pools.vk.make(pools.vk.CreateFence, pools.vk.DestroyFence,
+                            {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO})) {}
+
+  const RecordedDispatches* recording() const {
+    return static_cast<const RecordedDispatches*>(job.recording.get());
+  }
+  Timing timing() const { return job.recording ? recording()->timing() : Timing::none; }
+
+  CommandBuffer prologue;
+  CommandBuffer epilogue;
+  Owned<VkFence> fence;
+  Owned<VkQueryPool> queries;
+  std::uint32_t query_capacity = 0;
+
+  Job job;
+  Gpu::Completed done;
+  std::exception_ptr error;  ///< Why it never started.
+  Clock::time_point started;
+  std::shared_ptr<HostBuffer> staging;
+  std::vector<HostSide> sources;       ///< For each upload.
+  std::vector<HostSide> destinations;  ///< For each download.
+};
+
+Queue::Queue(Pools& pools, Memory& memory, Callbacks& due)
+    : vk_(pools.vk), pools_(pools), memory_(memory), due_(due), staging_(memory) {
+  vk_.GetDeviceQueue(vk_.device, vk_.physical.queue_family(), 0, &handle_);
+}
+
+Queue::~Queue() { vk_.QueueWaitIdle(handle_); }
+
+void Queue::submit(Job job, Gpu::Completed done) {
+  // Weights arrive faster than they are copied, and must not all be staged at once.
+  while (staging_.bytes_in_use() > StagingPool::kKeptBytes && !job.uploads.empty()) {
+    collect(std::chrono::seconds(1));
+  }
+  if (idle_.empty()) idle_.push_back(std::make_unique<Submission>(pools_));
+  Submission& submission = *running_.emplace_back(std::move(idle_.back()));
+  idle_.pop_back();
+  submission.job = std::move(job);
+  submission.done = std::move(done);
+  try {
+    stage(submission);
+    start(submission);
+  } catch (...) {
+    submission.error = std::current_exception();
+  }
+}
+
+/// Gives each transfer its place in host memory that the device can reach, and fills the uploads'.
+void Queue::stage(Submission& submission) {
+  int64_t bytes = 0;
+  const auto place = [&](const auto& transfers, std::vector<HostSide>& sides) {
+    sides.clear();
+    for (const auto& transfer : transfers) {
+      if (const std::optional<Address> address = memory_.find(transfer.host)) {
+        sides.push_back({.address = *address});
+      } else {
+        sides.push_back({.staged_at = bytes});
+        bytes += aligned(std::ssize(transfer.host), kStagingAlignment);
+      }
+    }
+  };
+  place(submission.job.uploads, submission.sources);
+  place(submission.job.downloads, submission.destinations);
+  if (bytes == 0) return;
+
+  submission.staging = staging_.take(bytes);
+  const std::span<std::byte> staging = submission.staging->bytes;
+  for (std::vector<HostSide>* sides : {&submission.sources, &submission.destinations}) {
+    for (HostSide& side : *sides) {
+      if (side.staged_at) side.address = memory_.find(staging.subspan(*side.staged_at)).value();
+    }
+  }
+  for (std::size_t i = 0; i < submission.sources.size(); ++i) {
+    const std::span<const std::byte> host = submission.job.uploads[i].host;
+    if (const auto at = submission.sources[i].staged_at) {
+      std::memcpy(staging.data() + *at, host.data(), host.size());
+    }
+  }
+}
+
+void Queue::start(Submission& submission) {
+  std::array<VkCommandBuffer, 3> commands{};
+  std::uint32_t count = 0;
+  if (!submission.job.uploads.empty() || submission.timing() != Timing::none) {
+    write_prologue(submission);
+    commands.at(count++) = submission.prologue;
+  }
+  if (submission.job.recording && submission.timing() != Timing::each) {
+    commands.at(count++) = submission.recording()->commands();
+  }
+  write_epilogue(submission);
+  commands.at(count++) = submission.epilogue;
+
+  VkFence fence = submission.fence;
+  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                          .commandBufferCount = count,
+                          .pCommandBuffers = commands.data()};
+  check(vk_.ResetFences(vk_.device, 1, &fence), "starting a run");
+  check(vk_.QueueSubmit(handle_, 1, &info, fence), "starting a run");
+  submission.started = Clock::now();
+}
+
+/// The timestamps are the submission's, because a recording may be in several at once.
+void Queue::write_prologue(Submission& submission) {
+  const CommandBuffer& commands = submission.prologue;
+  commands.begin(VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+  for (std::size_t i = 0; i < submission.sources.size(); ++i) {
+    const auto& [device, host] = submission.job.uploads[i];
+    const Address from = submission.sources[i].address;
+    const Address to = address_of(device);
+    const VkBufferCopy copy{.srcOffset = from.offset, .dstOffset = to.offset, .size = host.size()};
+    vk_.CmdCopyBuffer(commands, from.buffer, to.buffer, 1, &copy);
+  }
+  if (!submission.sources.empty()) commands.barrier(kCopyWrites, kShaders | kCopies);
+
+  if (submission.timing() != Timing::none) {
+    const std::uint32_t timestamps = submission.recording()->timestamps();
+    if (submission.query_capacity < timestamps) {
+      submission.queries = vk_.make(vk_.CreateQueryPool, vk_.DestroyQueryPool,
+                                    {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                     .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                     .queryCount = timestamps});
+      submission.query_capacity = timestamps;
+    }
+    vk_.CmdResetQueryPool(commands, submission.queries, 0, timestamps);
+    commands.timestamp(submission.queries, 0);
+  }
+  if (submission.timing() == Timing::each) {
+    submission.recording()->encode(commands, submission.queries);
+  }
+  commands.end();
+}
+
+/// It ends by making everything visible, so the next job starts with no barrier.
+void Queue::write_epilogue(const Submission& submission) {
+  const CommandBuffer& commands = submission.epilogue;
+  commands.begin(VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+  if (submission.timing() == Timing::whole) commands.timestamp(submission.queries, 1);
+  if (submission.job.recording) commands.barrier(kShaderWrites, kShaders | kCopies);
+  for (std::size_t i = 0; i < submission.destinations.size(); ++i) {
+    const auto& [device, host] = submission.job.downloads[i];
+    const Address from = address_of(device);
+    const Address to = submission.destinations[i].address;
+    const VkBufferCopy copy{.srcOffset = from.offset, .dstOffset = to.offset, .size = host.size()};
+    vk_.CmdCopyBuffer(commands, from.buffer, to.buffer, 1, &copy);
+  }
+  if (!submission.destinations.empty()) {
+    commands.barrier(kCopyWrites, kShaders | kCopies | kHostReads);
+  }
+  commands.end();
+}
+
+/// VK_TIMEOUT if it is still running.
+VkResult Queue::wait(const Submission& submission, std::chrono::microseconds patience) const {
+  if (submission.error) return VK_SUCCESS;
+  VkFence fence = submission.fence;
+  const Clock::time_point deadline = Clock::now() + patience;
+
+  // A software device needs the core that spinning would take.
+  const bool spins = vk_.physical.kind() != GpuKind::software;
+  const Clock::time_point stop = std::min(deadline, submission.started + kSpinTime);
+  VkResult status = vk_.GetFenceStatus(vk_.device, fence);
+  while (status == VK_NOT_READY && spins && Clock::now() < stop) {
+    status = vk_.GetFenceStatus(vk_.device, fence);
+  }
+  if (status != VK_NOT_READY) return status;
+  const std::chrono::nanoseconds left = deadline - Clock::now();
+  if (left.count() <= 0) return VK_TIMEOUT;
+  return vk_.WaitForFences(vk_.device, 1, &fence, VK_TRUE, left.count());
+}
+
+void Queue::collect(std::chrono::microseconds patience) {
+  for (; busy(); patience = {}) {
+    const VkResult status = wait(*running_.front(), patience);
+    if (status == VK_TIMEOUT) return;
+    std::unique_ptr<Submission> submission = std::move(running_.front());
+    running_.pop_front();
+    finish(*submission, status);
+    if (status == VK_SUCCESS && idle_.size() < kMostIdle) idle_.push_back(std::move(submission));
+  }
+}
+
+std::vector<double> Queue::times_of(const Submission& submission) const {
+  if (submission.timing() == Timing::none) return {};
+  std::vector<std::uint64_t> ticks(submission.recording()->timestamps());
+  check(vk_.GetQueryPoolResults(vk_.device, submission.queries, 0, count_of(ticks),
+                                std::span(ticks).size_bytes(), ticks.data(), sizeof ticks[0],
+                                VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+        "reading its timer");
+  const std::uint64_t valid = ~std::uint64_t{0} >> (64 - vk_.physical.timestamp_bits());
+  std::vector<double> times;
+  for (std::size_t i = 1; i < ticks.size(); ++i) {
+    times.push_back(static_cast<double>((ticks[i] - ticks[i - 1]) & valid) *
+                    vk_.physical.milliseconds_per_tick());
+  }
+  return times;
+}
+
+void Queue::finish(Submission& submission, VkResult status) {
+  std::exception_ptr error = std::exchange(submission.error, nullptr);
+  std::vector<double> times;
+  try {
+    check(status, "running");
+    if (!error) times = times_of(submission);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  for (std::size_t i = 0; i < submission.job.downloads.size() && !error; ++i) {
+    const std::span<std::byte> host = submission.job.downloads[i].host;
+    if (const auto at = submission.destinations[i].staged_at) {
+      std::memcpy(host.data(), submission.staging->bytes.data() + *at, host.size());
+    }
+  }
+  if (submission.staging) staging_.give_back(std::move(submission.staging));
+  submission.job = {};
+  due_.add(std::exchange(submission.done, nullptr), error, std::move(times));
+}
+
+}  // namespace tilewright::vulkan

@@ -1,0 +1,85 @@
+// The Vulkan back end: its parts, put together.
+#include "core/error.h"
+#include "device/backend.h"
+#include "device/background_compiler.h"
+#include "device/vulkan/compiler.h"
+#include "device/vulkan/queue.h"
+
+namespace tilewright::vulkan {
+namespace {
+
+class VulkanGpu final : public Gpu {
+ public:
+  VulkanGpu(PhysicalDevice physical, DeviceInfo info, const GpuOptions& options)
+      : info_(std::move(info)),
+        context_(std::move(physical), options.mask),
+        compiler_(context_, options.cache_directory) {
+    info_.features = in_words(context_.capabilities, context_.physical.timestamp_bits() > 0);
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  const Capabilities& capabilities() const override { return context_.capabilities; }
+
+  std::shared_ptr<Buffer> allocate(int64_t bytes) override { return memory_.allocate(bytes); }
+
+  std::shared_ptr<HostBuffer> allocate_host(int64_t bytes) override {
+    return memory_.allocate_host(bytes);
+  }
+
+  void compile(std::vector<Shader> shaders, Compiled done) override {
+    background_.start(std::move(shaders), std::move(done));
+  }
+
+  std::shared_ptr<Recording> record(std::vector<Dispatch> dispatches, Timing timing) override {
+    return std::make_shared<RecordedDispatches>(pools_, std::move(dispatches), timing);
+  }
+
+  void submit(Job job, Completed done) override { queue_.submit(std::move(job), std::move(done)); }
+
+  void poll(std::chrono::microseconds patience) override {
+    poll_both(queue_, background_, due_, patience);
+  }
+
+ private:
+  DeviceInfo info_;
+  Context context_;
+  Compiler compiler_;
+  Memory memory_{context_};
+  Pools pools_{context_};
+  Callbacks due_;
+  BackgroundCompiler background_{[this](const Shader& shader) { return compiler_.compile(shader); },
+                                 due_};
+  Queue queue_{pools_, memory_, due_};
+};
+
+Adapter adapter_of(const PhysicalDevice& physical) {
+  return {.info = physical.info(),
+          .kind = physical.kind(),
+          .open = [physical](DeviceInfo info, const GpuOptions& options) {
+            return std::make_unique<VulkanGpu>(physical, std::move(info), options);
+          }};
+}
+
+}  // namespace
+}  // namespace tilewright::vulkan
+
+namespace tilewright {
+
+Survey survey_vulkan() {
+  const auto instance = std::make_shared<const vulkan::Instance>();
+  const auto devices = vulkan::enumerate<VkPhysicalDevice>(
+      [&](auto... list) { instance->EnumeratePhysicalDevices(instance->handle, list...); });
+  if (devices.empty()) fail(ErrorKind::no_device, "it has no devices; {}", vulkan::kDriverRemedy);
+
+  Survey survey;
+  for (VkPhysicalDevice device : devices) {
+    try {
+      survey.adapters.push_back(vulkan::adapter_of({instance, device}));
+    } catch (const Error& error) {
+      survey.problems.emplace_back(error.what());
+    }
+  }
+  return survey;
+}
+
+}  // namespace tilewright

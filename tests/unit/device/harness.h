@@ -1,0 +1,31 @@
+// Blocking calls over a Gpu, and a small hand-written shader in each language.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "device/drivers.h"
+
+namespace tilewright::test {
+
+using Words = std::vector<std::uint32_t>;
+
+/// The best device of each back end that this machine has, with no disk cache.
+std::vector<std::unique_ptr<Gpu>> open_each_backend();
+
+std::shared_ptr<Pipeline> compile(Gpu& gpu, Shader shader);
+
+/// Returns the job's times.
+std::vector<double> run(Gpu& gpu, Job job);
+
+Words counting(std::size_t count);
+Region region_for(Gpu& gpu, const Words& words);
+Words download(Gpu& gpu, const Region& region);
+
+/// y = x * scale + offset, on words.
+Shader affine_shader(Language language);
+Dispatch affine(const std::shared_ptr<Pipeline>& pipeline, const Region& x, const Region& y,
+                int scale, int offset);
+Words affine(Words words, int scale, int offset);
+
+}  // namespace tilewright::test

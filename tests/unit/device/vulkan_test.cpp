@@ -1,0 +1,138 @@
+// What only the Vulkan back end has: its optional features, and the disk cache.
+#include <doctest/doctest.h>
+
+#include <bit>
+#include <fstream>
+#include <random>
+
+#include "core/error.h"
+#include "device/disk_cache.h"
+#include "device/harness.h"
+
+namespace tilewright::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct TemporaryFolder : Resource {
+  ~TemporaryFolder() override { fs::remove_all(path); }
+  std::vector<fs::path> files() const { return {fs::directory_iterator(path), {}}; }
+
+  fs::path path = fs::temp_directory_path() / text("tilewright test {}", std::random_device()());
+};
+
+std::unique_ptr<Gpu> open_vulkan(const CapabilityMask& mask = {}, const fs::path& cache = {}) {
+  return open_gpu({.backend = Backend::vulkan, .cache_directory = cache}, mask);
+}
+
+/// Runs one subgroup of `body`, which fills `y` with `count` words.
+Words run_subgroup(Gpu& gpu, std::string_view extensions, std::string_view body, int count) {
+  const int size = gpu.capabilities().subgroup_size;
+  const Shader shader{.name = "test",
+                      .source = text("#version 450\n{}\nlayout(local_size_x = {}) in;\n"
+                                     "layout(binding = 0) buffer Y {{ uint y[]; }};\n"
+                                     "void main() {{ {} }}",
+                                     extensions, size, body),
+                      .writes = {true},
+                      .invocations = size,
+                      .subgroups = true};
+  const Region y = region_for(gpu, Words(count));
+  run(gpu, {.recording = gpu.record({{.pipeline = compile(gpu, shader), .bindings = {y}}}, {})});
+  return download(gpu, y);
+}
+
+void check_affine_runs(const fs::path& cache) {
+  const auto gpu = open_vulkan({}, cache);
+  const auto pipeline = compile(*gpu, affine_shader(Language::glsl450));
+  const Region x = region_for(*gpu, counting(8));
+  const Region y = region_for(*gpu, counting(8));
+  run(*gpu, {.recording = gpu->record({affine(pipeline, x, y, 3, 4)}, Timing::none)});
+  CHECK(download(*gpu, y) == affine(counting(8), 3, 4));
+}
+
+TEST_SUITE_BEGIN("device");
+
+TEST_CASE("the subgroups and matrices that Vulkan reports work") {
+  const auto gpu = open_vulkan();
+  const auto size = static_cast<std::uint32_t>(gpu->capabilities().subgroup_size);
+  if (size > 0) {
+    CHECK(run_subgroup(*gpu, "#extension GL_KHR_shader_subgroup_arithmetic : require",
+                       "uint n = subgroupAdd(1u); if (gl_SubgroupInvocationID < 4) "
+                       "y[gl_SubgroupInvocationID] = n;",
+                       4) == Words(4, size));
+  }
+  for (const auto [m, n, k] : gpu->capabilities().matrices) {
+    const std::string body = text(
+        "coopMatStore(coopMatMulAdd("
+        "coopmat<float16_t, gl_ScopeSubgroup, {0}, {2}, gl_MatrixUseA>(2.0hf), "
+        "coopmat<float16_t, gl_ScopeSubgroup, {2}, {1}, gl_MatrixUseB>(3.0hf), "
+        "coopmat<float, gl_ScopeSubgroup, {0}, {1}, gl_MatrixUseAccumulator>(1.0)), "
+        "y, 0, {1}, gl_CooperativeMatrixLayoutRowMajor);",
+        m, n, k);
+    CHECK(run_subgroup(*gpu,
+                       "#pragma use_vulkan_memory_model\n"
+                       "#extension GL_KHR_cooperative_matrix : require\n"
+                       "#extension GL_KHR_memory_scope_semantics : require\n"
+                       "#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require",
+                       body, m * n) ==
+          Words(m * n, std::bit_cast<std::uint32_t>(static_cast<float>((6 * k) + 1))));
+  }
+}
+
+TEST_CASE("a mask hides features and lowers limits") {
+  const auto gpu = open_vulkan(parse_mask("no-subgroups,no-f64,minimum-limits,binding-bytes=4096"));
+  const Capabilities& left = gpu->capabilities();
+  CHECK(left.subgroup_size == 0);
+  CHECK(left.matrices.empty());
+  CHECK_FALSE(left.float64);
+  CHECK(left.max_invocations == 128);
+  CHECK(left.max_bindings == 4);
+
+  const auto pipeline = compile(*gpu, affine_shader(Language::glsl450));
+  const Region large = region_for(*gpu, counting(2048));
+  CHECK_THROWS_WITH(gpu->record({affine(pipeline, large, large, 1, 0)}, Timing::none),
+                    doctest::Contains("no larger than the device allows"));
+  CHECK_THROWS_WITH(open_vulkan({.subgroup_size = 3}), doctest::Contains("no subgroups of 3"));
+  CHECK_THROWS_WITH(parse_mask("no-f64,subgroup-size=x"), doctest::Contains("subgroup-size=x"));
+}
+
+TEST_CASE("pipelines are stored once, and again when damaged") {
+  const TemporaryFolder folder;
+  check_affine_runs(folder.path);
+  REQUIRE(folder.files().size() == 1);
+  const fs::path file = folder.files().front();
+  const std::uintmax_t size = fs::file_size(file);
+
+  fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
+  const auto written = fs::last_write_time(file);
+  check_affine_runs(folder.path);
+  CHECK(fs::last_write_time(file) == written);
+
+  fs::resize_file(file, size / 2);
+  check_affine_runs(folder.path);
+  CHECK(fs::file_size(file) > size / 2);
+
+  check_affine_runs(file / "a folder that cannot be made");
+}
+
+TEST_CASE("the disk cache returns only what was stored under the same key and scope") {
+  const TemporaryFolder folder;
+  const DiskCache cache(folder.path, "driver 1");
+  const std::string value("two\nlines\0and a zero", 20);
+  CHECK_FALSE(cache.load("key"));
+  cache.store("key", value);
+  CHECK(cache.load("key") == value);
+  CHECK_FALSE(cache.load("other key"));
+  CHECK_FALSE(DiskCache(folder.path, "driver 2").load("key"));
+
+  const fs::path file = folder.files().at(0);
+  std::fstream(file, std::ios::in | std::ios::out).seekp(-1, std::ios::end).put('!');
+  CHECK_FALSE(cache.load("key"));
+  fs::resize_file(file, 0);
+  CHECK_FALSE(cache.load("key"));
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace tilewright::test
