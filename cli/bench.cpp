@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <chrono>
+
+#include "commands.h"
+#include "files.h"
+#include "inputs.h"
+#include "json.h"
+#include "npz.h"
+#include "report.h"
+
+namespace tilewright::cli {
+namespace {
+
+/// Calls `function`, and adds the time that it took to `milliseconds`.
+template <class Function>
+auto timed(double& milliseconds, Function function) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  auto result = function();
+  milliseconds += std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+  return result;
+}
+
+/// Times are in milliseconds.
+struct Measurements {
+  double open = 0;
+  double load = 0;
+  double first_run = 0;
+  std::vector<double> latency;
+  std::vector<double> device;
+  std::vector<double> planning;
+};
+
+void pin(const Device& device, Tensors& inputs) {
+  for (auto& [name, tensor] : inputs) {
+    Tensor pinned = device.pinned_tensor(tensor.dtype(), tensor.shape());
+    std::ranges::copy(tensor.bytes(), pinned.bytes().begin());
+    tensor = std::move(pinned);
+  }
+}
+
+void print_json(const Measurements& times, const Device& device, const Tensors& inputs,
+                const SessionStatistics& statistics) {
+  Json shapes = Json::object();
+  for (const auto& [name, tensor] : inputs) shapes[name] = tensor.shape();
+  fmt::println("{}", json_line({{"version", kJsonVersion},
+                                {"backend", to_string(device.info().backend)},
+                                {"device", device.info().name},
+                                {"driver", device.info().driver},
+                                {"software", device.info().software},
+                                {"inputs", shapes},
+                                {"runs", times.latency.size()},
+                                {"latency_ms", median(times.latency)},
+                                {"fastest_ms", std::ranges::min(times.latency)},
+                                {"slowest_ms", std::ranges::max(times.latency)},
+                                {"runs_per_second", 1000 / median(times.latency)},
+                                {"device_ms", median(times.device)},
+                                {"planning_ms", median(times.planning)},
+                                {"open_ms", times.open},
+                                {"load_ms", times.load},
+                                {"first_answer_ms", times.load + times.first_run},
+                                {"peak_memory_bytes", device.peak_memory()},
+                                {"dispatches", statistics.dispatches},
+                                {"pipelines", statistics.pipelines},
+                                {"programs", statistics.programs}}));
+}
+
+void print_text(const Measurements& times, const Device& device, const Tensors& inputs,
+                const SessionStatistics& statistics) {
+  fmt::println("device        {}", describe(device.info()));
+  for (const auto& [name, tensor] : inputs) {
+    fmt::println("input         {}  {}", printable(name), describe(tensor));
+  }
+  const double latency = median(times.latency);
+  fmt::println("latency       {:.3f} ms host to host, the median of {} runs ({:.3f} to {:.3f})",
+               latency, times.latency.size(), std::ranges::min(times.latency),
+               std::ranges::max(times.latency));
+  fmt::println("throughput    {:.1f} runs a second", 1000 / latency);
+  if (const double on_device = median(times.device); on_device > 0) {
+    fmt::println("device time   {:.3f} ms", on_device);
+  }
+  fmt::println("planning      {:.3f} ms a run", median(times.planning));
+  fmt::println("dispatches    {}, of {} pipelines", statistics.dispatches, statistics.pipelines);
+  fmt::println("first answer  {:.0f} ms, of which {:.0f} to load, after {:.0f} to open the device",
+               times.load + times.first_run, times.load, times.open);
+  fmt::println("peak memory   {:.1f} MiB", static_cast<double>(device.peak_memory()) / (1 << 20));
+}
+
+}  // namespace
+
+int execute(const BenchCommand& command) {
+  if (!command.output.empty()) require_output_path(command.output);
+  const EngineOptions& engine = command.model.engine;
+  Measurements times;
+  const Model model = timed(times.load, [&] { return Model::load(command.model.path); });
+  Tensors inputs = read_or_make_inputs(model, command.model);
+  const Device device = timed(times.open, [&] { return open_device(engine.device); });
+  if (!command.pageable) pin(device, inputs);
+  const Session session = timed(times.load, [&] { return Session(device, model, engine.session); });
+
+  const auto run = [&] { return session.run(inputs); };
+  timed(times.first_run, run);
+  for (int i = 0; i < command.warmups; ++i) run();
+  for (int i = 1; i <= command.runs; ++i) {
+    const Tensors outputs = timed(times.latency.emplace_back(), run);
+    const SessionStatistics statistics = session.statistics();
+    times.device.push_back(statistics.device_milliseconds);
+    times.planning.push_back(statistics.planning_milliseconds);
+    if (i == command.runs && !command.output.empty()) write_npz(command.output, outputs);
+  }
+
+  (command.json ? print_json : print_text)(times, device, inputs, session.statistics());
+  return 0;
+}
+
+}  // namespace tilewright::cli

@@ -1,0 +1,75 @@
+// The commands, and what each takes from the command line. A command returns its exit status.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tilewright/session.h"
+
+namespace tilewright::cli {
+
+/// Where and how a model runs.
+struct EngineOptions {
+  DeviceOptions device;
+  SessionOptions session;
+};
+
+/// A model, and what to run it on.
+struct ModelOptions {
+  std::filesystem::path path;
+  std::vector<std::string> inputs;  ///< Each is FILE or NAME=FILE.
+  EngineOptions engine;
+};
+
+struct RunCommand {
+  ModelOptions model;
+  std::filesystem::path output;
+};
+
+struct CheckCommand {
+  std::vector<std::filesystem::path> folders;
+  EngineOptions engine;
+  std::optional<double> rtol;
+  std::optional<double> atol;
+  std::optional<double> cosine;
+  bool json = false;
+};
+
+struct BenchCommand {
+  ModelOptions model;
+  std::filesystem::path output;
+  int warmups = 5;
+  int runs = 30;
+  bool pageable = false;
+  bool json = false;
+};
+
+struct ProfileCommand {
+  ModelOptions model;
+  std::filesystem::path trace;
+  int runs = 5;
+  bool json = false;
+};
+
+struct InspectCommand {
+  ModelOptions model;
+  std::filesystem::path shaders;
+};
+
+struct DevicesCommand {
+  std::optional<Backend> backend;
+};
+
+int execute(const RunCommand& command);
+int execute(const CheckCommand& command);
+int execute(const BenchCommand& command);
+int execute(const ProfileCommand& command);
+int execute(const InspectCommand& command);
+int execute(const DevicesCommand& command);
+
+/// Opens the device, with a note on standard error if it is not a GPU.
+Device open_device(const DeviceOptions& options);
+
+}  // namespace tilewright::cli

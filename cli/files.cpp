@@ -1,0 +1,63 @@
+#include "files.h"
+
+#include <cerrno>
+#include <fstream>
+#include <random>
+
+#include "report.h"
+
+namespace tilewright::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void cannot(std::string_view verb, const fs::path& path, std::error_code cause) {
+  throw Error(ErrorKind::io, message("cannot {} {}: {}", verb, path.string(), cause.message()));
+}
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
+
+}  // namespace
+
+std::vector<std::byte> read_file(const fs::path& path) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  if (error) cannot("read", path, error);
+  std::vector<std::byte> bytes(size);
+  std::ifstream file(path, std::ios::binary);
+  file.read(reinterpret_cast<char*>(bytes.data()), static_cast<std::streamsize>(size));
+  if (!file) cannot("read", path, last_error());
+  return bytes;
+}
+
+void write_file(const fs::path& path, std::string_view contents) {
+  require_output_path(path);
+  const fs::path partial = fs::path(path) += message(".{:x}.part", std::random_device()());
+  std::ofstream file(partial, std::ios::binary);
+  file << contents;
+  file.close();
+  std::error_code error;
+  if (file) {
+    fs::rename(partial, path, error);
+  } else {
+    error = last_error();
+  }
+  if (error) {
+    std::error_code ignored;
+    fs::remove(partial, ignored);
+    cannot("write", path, error);
+  }
+}
+
+void require_output_path(const fs::path& path) {
+  const fs::path folder = fs::absolute(path).parent_path();
+  if (!fs::is_directory(folder)) {
+    refuse("cannot write {}: there is no folder {}", path.string(), folder.string());
+  }
+  // The finished file is renamed into place, which would replace a device or a pipe.
+  if (fs::exists(path) && !fs::is_regular_file(path)) {
+    refuse("cannot write {}: it exists and is not a regular file", path.string());
+  }
+}
+
+}  // namespace tilewright::cli

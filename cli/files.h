@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+namespace tilewright::cli {
+
+std::vector<std::byte> read_file(const std::filesystem::path& path);
+
+/// Writes the file whole or not at all.
+void write_file(const std::filesystem::path& path, std::string_view contents);
+
+/// Refuses a path that cannot be an output file, before there is any work to lose.
+void require_output_path(const std::filesystem::path& path);
+
+}  // namespace tilewright::cli

@@ -1,0 +1,145 @@
+#include "image.h"
+
+#include <png.h>
+#include <turbojpeg.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csetjmp>
+#include <cstring>
+#include <memory>
+
+#include "elements.h"
+#include "report.h"
+
+namespace tilewright::cli {
+namespace {
+
+constexpr std::int64_t kMaxPixels = std::int64_t{1} << 27;
+constexpr double kWhite = 65535;
+
+Image blank_image(std::int64_t height, std::int64_t width) {
+  if (height * width > kMaxPixels) {
+    refuse("the picture is {}x{}, but the limit is {} pixels", width, height, kMaxPixels);
+  }
+  return {height, width, std::vector<std::uint16_t>(height * width * 4)};
+}
+
+/// libpng's simplified interface would change the values, by gamma and by alpha. The full one
+/// reports errors by longjmp, so all that has a destructor lives here and not in `read`.
+class PngReader {
+ public:
+  explicit PngReader(std::span<const std::byte> file) : rest_(file) {}
+  PngReader(const PngReader&) = delete;
+  PngReader& operator=(const PngReader&) = delete;
+  ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
+
+  Image read() {
+    // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
+    if (setjmp(png_jmpbuf(png_)) != 0) refuse("it cannot be read as a PNG file: {}", error_);
+    png_set_read_fn(png_, this, supply);
+    png_read_info(png_, info_);
+    png_set_expand_16(png_);
+    png_set_gray_to_rgb(png_);
+    png_set_add_alpha(png_, 0xffff, PNG_FILLER_AFTER);
+    png_set_swap(png_);
+    image_ = blank_image(png_get_image_height(png_, info_), png_get_image_width(png_, info_));
+    for (std::int64_t y = 0; y < image_.height; ++y) {
+      rows_.push_back(reinterpret_cast<png_bytep>(&image_.rgba[y * image_.width * 4]));
+    }
+    png_read_image(png_, rows_.data());
+    return std::move(image_);
+  }
+
+ private:
+  static void supply(png_structp png, png_bytep to, std::size_t count) {
+    std::span<const std::byte>& rest = static_cast<PngReader*>(png_get_io_ptr(png))->rest_;
+    if (rest.size() < count) png_error(png, "the file ends too soon");
+    std::memcpy(to, rest.data(), count);
+    rest = rest.subspan(count);
+  }
+
+  static void on_error(png_structp png, png_const_charp text) {
+    static_cast<PngReader*>(png_get_error_ptr(png))->error_ = text;
+    png_longjmp(png, 1);
+  }
+
+  static void on_warning(png_structp /*png*/, png_const_charp /*text*/) {}
+
+  std::span<const std::byte> rest_;
+  std::string error_;
+  Image image_;
+  std::vector<png_bytep> rows_;
+  png_structp png_ = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning);
+  png_infop info_ = png_create_info_struct(png_);
+};
+
+struct Layout {
+  std::size_t rank = 4;
+  std::int64_t channels = 3;
+  bool channels_last = false;
+};
+
+/// Channels come first, and are three, unless the declared shape says otherwise.
+Layout layout_for(const TensorInfo& input) {
+  if (!input.shape) return {};
+  const std::vector<Extent>& shape = *input.shape;
+  const std::size_t rank = shape.size();
+  if (rank < 2 || rank > 4) {
+    refuse("a picture needs an input of 2 to 4 axes, but \"{}\" is {}", input.name,
+           to_string(input));
+  }
+  if (rank == 2) return {.rank = rank, .channels = 1};
+  for (const std::int64_t channels : {3, 4, 1}) {
+    if (shape[rank - 3] == Extent(channels)) return {rank, channels, false};
+    if (shape[rank - 1] == Extent(channels)) return {rank, channels, true};
+  }
+  return {.rank = rank};
+}
+
+double luma(const std::uint16_t* rgb) { return 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2]; }
+
+}  // namespace
+
+Image decode_png(std::span<const std::byte> file) { return PngReader(file).read(); }
+
+Image decode_jpeg(std::span<const std::byte> file) {
+  const std::unique_ptr<void, decltype(&tj3Destroy)> owner(tj3Init(TJINIT_DECOMPRESS), tj3Destroy);
+  tjhandle jpeg = owner.get();
+  const auto require = [&](int status) {
+    if (status != 0) refuse("it cannot be read as a JPEG file: {}", tj3GetErrorStr(jpeg));
+  };
+  const auto* data = reinterpret_cast<const unsigned char*>(file.data());
+  require(tj3DecompressHeader(jpeg, data, file.size()));
+  Image image = blank_image(tj3Get(jpeg, TJPARAM_JPEGHEIGHT), tj3Get(jpeg, TJPARAM_JPEGWIDTH));
+  std::vector<unsigned char> rgba(image.rgba.size());
+  require(tj3Decompress8(jpeg, data, file.size(), rgba.data(), 0, TJPF_RGBA));
+  std::ranges::transform(rgba, image.rgba.begin(), [](int sample) { return sample * 0x101; });
+  return image;
+}
+
+Tensor image_tensor(const Image& image, const TensorInfo& input) {
+  const auto [rank, channels, channels_last] = layout_for(input);
+  const bool floats = is_float(input.dtype);
+  if (input.dtype == DType::boolean || input.dtype == DType::i8) {
+    refuse("a picture's values do not fit \"{}\", which is {}", input.name, to_string(input));
+  }
+
+  const std::int64_t pixels = image.height * image.width;
+  std::vector<double> values(pixels * channels);
+  for (std::int64_t p = 0; p < pixels; ++p) {
+    const std::uint16_t* rgba = &image.rgba[p * 4];
+    for (std::int64_t c = 0; c < channels; ++c) {
+      const double level = (channels == 1 ? luma(rgba) : rgba[c]) / kWhite;
+      const std::int64_t at = channels_last ? p * channels + c : c * pixels + p;
+      values[at] = floats ? level : std::round(level * 255);
+    }
+  }
+
+  std::vector<std::int64_t> shape = {image.height, image.width};
+  if (rank >= 3) shape.insert(channels_last ? shape.end() : shape.begin(), channels);
+  if (rank == 4) shape.insert(shape.begin(), 1);
+  return from_doubles(input.dtype, shape, values);
+}
+
+}  // namespace tilewright::cli

@@ -1,0 +1,38 @@
+#include <algorithm>
+
+#include "commands.h"
+#include "elements.h"
+#include "files.h"
+#include "inputs.h"
+#include "npz.h"
+#include "report.h"
+
+namespace tilewright::cli {
+namespace {
+
+std::string first_elements(const Tensor& tensor) {
+  const std::int64_t shown = std::min<std::int64_t>(tensor.size(), 6);
+  std::vector<std::string> elements;
+  for (std::int64_t i = 0; i < shown; ++i) elements.push_back(element_text(tensor, i));
+  if (shown < tensor.size()) elements.emplace_back("...");
+  return comma_separated(elements);
+}
+
+}  // namespace
+
+int execute(const RunCommand& command) {
+  if (!command.output.empty()) require_output_path(command.output);
+  const Model model = Model::load(command.model.path);
+  const Tensors inputs = read_inputs(model, command.model);
+  const EngineOptions& engine = command.model.engine;
+  const Tensors outputs = Session(open_device(engine.device), model, engine.session).run(inputs);
+
+  if (!command.output.empty()) write_npz(command.output, outputs);
+  for (const TensorInfo& output : model.outputs()) {
+    const Tensor& tensor = outputs.at(output.name);
+    fmt::println("{}  {}  {}", printable(output.name), describe(tensor), first_elements(tensor));
+  }
+  return 0;
+}
+
+}  // namespace tilewright::cli
