@@ -1,0 +1,78 @@
+"""Times Tilewright, through the commands on PATH."""
+
+import json
+import os
+import subprocess
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from accuracy import accuracy
+from workload import Workload
+
+Figures = dict[str, Any]
+
+
+def call(command: list[object], timeout: float, **variables: str) -> Figures:
+    """The JSON that a command prints."""
+    done = subprocess.run(
+        [str(word) for word in command],
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+    )
+    if done.returncode != 0:
+        raise RuntimeError(f"exit status {done.returncode}: {(done.stderr + done.stdout)[-600:]}")
+    figures: Figures = json.loads(done.stdout)
+    return figures
+
+
+@dataclass(frozen=True)
+class Engine:
+    workload: Workload
+    backend: str
+    precision: str
+    timeout: float
+
+    def command(self, verb: str, *options: object, **variables: str) -> Figures:
+        model = [self.workload.model, "-i", self.workload.inputs]
+        engine = ["--backend", self.backend, "--precision", self.precision]
+        command = ["tilewright", verb, *model, *engine, "--json", *options]
+        return call(command, self.timeout, **variables)
+
+    def bench(self, runs: int, *options: str) -> Figures:
+        """The figures of `tilewright bench`, and how right the last timed run's output was."""
+        outputs = self.workload.folder / "actual.npz"
+        figures = self.command("bench", "--runs", runs, "-o", outputs, *options)
+        classifier = self.workload.entry.kind == "classifier"
+        found = accuracy(np.load(outputs)["output"], self.workload.expected(), classifier)
+        return figures | asdict(found) | {"right": found.holds(self.precision)}
+
+    def startup(self) -> Figures:
+        """The time to the first answer with empty caches, the driver's too, and with warm ones."""
+        with tempfile.TemporaryDirectory() as cache:
+            names = ["TILEWRIGHT_CACHE_DIR", "__GL_SHADER_DISK_CACHE_PATH", "MESA_SHADER_CACHE_DIR"]
+            variables = dict.fromkeys(names, cache)
+            once = ["bench", "--runs", "1", "--warmups", "0"]
+            return {
+                key: self.command(*once, **variables)["first_answer_ms"]
+                for key in ["cold_ms", "warm_ms"]
+            }
+
+    def append_profile(self, path: Path) -> None:
+        """Writes the time of each kind of kernel, slowest first."""
+        by_kernel: dict[str, list[Figures]] = {}
+        for dispatch in self.command("profile")["dispatches"]:
+            by_kernel.setdefault(dispatch["kernel"], []).append(dispatch)
+        rows = [
+            (sum(d["ms"] for d in same), len(same), kernel, " ".join(same[0]["nodes"][:6]))
+            for kernel, same in by_kernel.items()
+        ]
+        title = f"{self.workload} {self.precision} {self.backend}: {sum(r[0] for r in rows):.4f} ms"
+        lines = [f"{ms:9.4f} {n:3}x {kernel}: {nodes}" for ms, n, kernel, nodes in sorted(rows)]
+        with path.open("a") as file:
+            print(title, *reversed(lines), "", sep="\n", file=file)

@@ -1,0 +1,161 @@
+"""Times what Tilewright is compared with. Latency is from host memory to host memory."""
+
+import copy
+import functools
+import gc
+import itertools
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import torch
+from accuracy import Array, accuracy
+from onnxruntime.transformers.float16 import convert_float_to_float16
+from torch import Tensor, nn
+from workload import Workload
+
+import onnx
+
+Figures = dict[str, Any]
+
+WARMUPS = 5
+
+
+def median_ms(call: Callable[[], object], runs: int) -> float:
+    times = []
+    for _ in range(WARMUPS + runs):
+        start = time.perf_counter()
+        call()
+        times.append(1000 * (time.perf_counter() - start))
+    return statistics.median(times[WARMUPS:])
+
+
+def device_ms(launch: Callable[[], object], runs: int) -> float:
+    """Launches run back to back, so that the time between two events is the device's alone."""
+    events = [torch.cuda.Event(enable_timing=True) for _ in range(WARMUPS + runs + 1)]
+    for event in events:
+        launch()
+        event.record()
+    torch.cuda.synchronize()
+    return statistics.median(a.elapsed_time(b) for a, b in itertools.pairwise(events[WARMUPS:]))
+
+
+def checked(workload: Workload, output: Array) -> Figures:
+    return asdict(accuracy(output, workload.expected(), workload.entry.kind == "classifier"))
+
+
+@functools.lru_cache(maxsize=1)
+def host_model(workload: Workload) -> nn.Module:
+    return workload.entry.build_model(workload.size)
+
+
+def captured(forward: Callable[[], Tensor]) -> Callable[[], Tensor]:
+    """The same work as a CUDA graph."""
+    stream = torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        for _ in range(3):
+            forward()
+    torch.cuda.synchronize()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream):
+        output = forward()
+
+    def replay() -> Tensor:
+        graph.replay()
+        return output
+
+    return replay
+
+
+@torch.no_grad()
+def time_pytorch(mode: str, workload: Workload, precision: str, runs: int) -> Figures:
+    """As with Tilewright, inputs and outputs are f32 and pinned at either precision."""
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
+    gc.collect()
+    held_before = torch.cuda.memory_allocated()
+
+    dtype = torch.float16 if precision == "f16" else torch.float32
+    model: Any = copy.deepcopy(host_model(workload)).to("cuda", dtype)
+    channels_last = precision == "f16" and workload.entry.kind == "classifier"
+    if channels_last:
+        model = model.to(memory_format=torch.channels_last)
+    if mode == "compile":
+        torch.compiler.reset()
+        model = torch.compile(model, dynamic=False)
+
+    def cast(x: Tensor) -> Tensor:
+        if channels_last:
+            return x.to(dtype, memory_format=torch.channels_last)
+        return x.to(dtype) if x.is_floating_point() else x
+
+    def eager() -> Tensor:
+        output: Tensor = model(*map(cast, on_device)).float()
+        return output
+
+    on_host = [torch.from_numpy(array).pin_memory() for array in np.load(workload.inputs).values()]
+    on_device = [tensor.cuda() for tensor in on_host]
+    result = eager().cpu().pin_memory()
+    torch.cuda.reset_peak_memory_stats()  # cuDNN's search for algorithms does not count.
+    forward = eager if mode == "eager" else captured(eager)
+
+    def host_to_host() -> None:
+        for target, source in zip(on_device, on_host, strict=True):
+            target.copy_(source, non_blocking=True)
+        result.copy_(forward(), non_blocking=True)
+        torch.cuda.synchronize()
+
+    return {
+        "latency_ms": median_ms(host_to_host, runs),
+        "device_ms": None if mode == "eager" else device_ms(forward, runs),
+        "peak_memory_bytes": torch.cuda.max_memory_allocated() - held_before,
+        **checked(workload, result.numpy()),
+    }
+
+
+def time_copy(workload: Workload, _precision: str, runs: int) -> Figures:
+    """A copy, on the device, of as many bytes as the workload's output has."""
+    source = torch.from_numpy(workload.expected()).cuda()
+    target = torch.empty_like(source)
+    return {"device_ms": device_ms(lambda: target.copy_(source), runs)}
+
+
+@functools.cache
+def webgpu_devices() -> list[Any]:
+    import onnxruntime_ep_webgpu as plugin
+
+    onnxruntime.register_execution_provider_library("webgpu", plugin.get_library_path())
+    return [d for d in onnxruntime.get_ep_devices() if d.ep_name == plugin.get_ep_name()]
+
+
+def time_onnxruntime_webgpu(workload: Workload, precision: str, runs: int) -> Figures:
+    model = onnx.load(workload.model)
+    if precision == "f16":
+        model = convert_float_to_float16(model, keep_io_types=True)
+    options = onnxruntime.SessionOptions()
+    options.add_provider_for_devices(webgpu_devices()[:1], {})
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    session.disable_fallback()
+    if "WebGpu" not in session.get_providers()[0]:
+        raise RuntimeError(f"ONNX Runtime chose {session.get_providers()}")
+    inputs = dict(np.load(workload.inputs))
+    return {
+        "latency_ms": median_ms(lambda: session.run(None, inputs), runs),
+        **checked(workload, session.run(None, inputs)[0]),
+    }
+
+
+PEERS: dict[str, Callable[[Workload, str, int], Figures]] = {
+    "eager": functools.partial(time_pytorch, "eager"),
+    "graph": functools.partial(time_pytorch, "graph"),
+    "compile": functools.partial(time_pytorch, "compile"),
+    "copy": time_copy,
+    "ort-webgpu": time_onnxruntime_webgpu,
+}
