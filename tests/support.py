@@ -1,0 +1,61 @@
+"""What the Python tests share."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx.parser
+import onnxruntime
+from accuracy import accuracy
+
+import onnx
+
+ROOT = Path(__file__).parent.parent
+
+
+def tilewright(*arguments, status=0):
+    command = ["tilewright", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=1200)
+    assert done.returncode == status, done.stderr + done.stdout
+    return done
+
+
+def refusal(*arguments):
+    """The message of a command that must fail."""
+    return tilewright(*arguments, status=1).stderr
+
+
+def parse_model(graph):
+    """A model from a graph in ONNX's text format."""
+    return onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": 21]> main {graph}')
+
+
+def save_model(graph, path="model.onnx"):
+    Path(path).parent.mkdir(exist_ok=True)
+    onnx.save(parse_model(graph), path)
+    return path
+
+
+def run(model, *options):
+    tilewright("run", model, *options, "-o", "outputs.npz")
+    return dict(np.load("outputs.npz"))
+
+
+def run_both(model, inputs, *options):
+    """The outputs of Tilewright, and those of ONNX Runtime on the CPU."""
+    np.savez("inputs.npz", **inputs)
+    return run(model, "-i", "inputs.npz", *options), reference(model, inputs)
+
+
+def reference(model, inputs):
+    session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(names, inputs), strict=True))
+
+
+def assert_same_answers(actual, expected, precision="f32"):
+    assert actual.keys() == expected.keys()
+    for name in expected:
+        assert actual[name].dtype == expected[name].dtype
+        found = accuracy(actual[name], expected[name])
+        assert found.holds(precision), f"{name}: {found}"
