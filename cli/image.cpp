@@ -35,7 +35,6 @@ class PngReader {
   ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
   Image read() {
-    // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
     if (setjmp(png_jmpbuf(png_)) != 0) refuse("it cannot be read as a PNG file: {}", error_);
     png_set_read_fn(png_, this, supply);
     png_read_info(png_, info_);

@@ -164,7 +164,7 @@ Tensors read_or_make_inputs(const Model& model, const ModelOptions& options) {
   Tensors inputs = read_inputs(model, options);
   Sizes sizes = options.engine.session.dims;
   for (const auto& [name, tensor] : inputs) learn_sizes(*find_input(model, name), tensor, sizes);
-  std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): the same inputs each time
+  std::mt19937 random;  // The default seed gives the same inputs each time.
   for (const TensorInfo& input : model.inputs()) {
     if (!inputs.contains(input.name)) inputs.emplace(input.name, make_input(input, sizes, random));
   }

@@ -72,6 +72,7 @@ std::vector<std::pair<std::string, Tensor>> decode_npz(std::span<const std::byte
       refuse("array \"{}\": {}", name, error.what());
     }
   }
+  if (arrays.empty()) refuse("it holds no arrays");
   return arrays;
 }
 

@@ -7,4 +7,18 @@ target_include_directories(tilewright_tests PRIVATE ${PROJECT_SOURCE_DIR}/src un
 target_compile_definitions(tilewright_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(tilewright_tests PRIVATE tilewright doctest::doctest fmt::fmt)
 
-add_test(NAME unit COMMAND tilewright_tests)
+# One test a file, so that they run side by side. Any message from Vulkan's validation layer fails.
+set(validation
+  VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+  VK_LAYER_VALIDATE_SYNC=1
+  VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=1)
+foreach(source ${sources})
+  file(STRINGS ${source} cases REGEX "^TEST_CASE")
+  if(cases)
+    file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+    add_test(NAME ${name} COMMAND tilewright_tests --source-file=*/${name})
+    set_tests_properties(${name} PROPERTIES
+      ENVIRONMENT "${validation}"
+      FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance);test cases: +0 ")
+  endif()
+endforeach()

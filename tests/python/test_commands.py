@@ -1,0 +1,134 @@
+"""What the commands print and write, and their exit statuses."""
+
+import json
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from support import parse_model, reference, refusal, run, save_model, tilewright
+
+import onnx
+
+ODD_NAME = '/dense "1"/ü\\*/'
+
+
+@pytest.fixture
+def dense():
+    """A small layer, and inputs.npz for it."""
+    model = parse_model(
+        "(float[batch,8] x, float[8,8] w) => (float[batch,8] y) { y = MatMul(x, w) }"
+    )
+    model.graph.node[0].name = ODD_NAME
+    onnx.save(model, "dense.onnx")
+    x, w = np.split(np.random.default_rng(0).standard_normal((11, 8), np.float32), [3])
+    np.savez("inputs.npz", x=x, w=w)
+    return "dense.onnx"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        "frobnicate",
+        "run",
+        "run model.onnx --precision f8",
+        "run model.onnx --backend metal",
+        "run model.onnx --dim batch",
+        "run model.onnx --dim batch=-1",
+        "bench model.onnx --runs 0",
+    ],
+)
+def test_wrong_usage(line):
+    assert tilewright(*line.split(), status=2).stderr
+
+
+def test_run_prints_its_outputs():
+    model = save_model("(float[2] x) => (float[2] y) { y = Neg(x) }")
+    np.save("x.npy", np.float32([1.5, -2]))
+    assert tilewright("run", model, "-i", "x.npy").stdout == "y  f32[2]  -1.5, 2\n"
+
+
+def test_outputs_keep_their_names():
+    model = parse_model("(float[2] x) => (float[2] y) { y = Neg(x) }")
+    model.graph.output[0].name = model.graph.node[0].output[0] = ODD_NAME
+    onnx.save(model, "model.onnx")
+    np.save("x.npy", np.float32([1, 2]))
+    assert_array_equal(run("model.onnx", "-i", "x.npy")[ODD_NAME], [-1, -2])
+
+
+def test_an_output_file_is_whole_or_untouched():
+    def allow_only_small_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+
+    model = save_model("(float[N] x) => (float[N] y) { y = Neg(x) }")
+    np.save("x.npy", np.ones(1 << 19, np.float32))
+    Path("out").mkdir()
+    Path("out/y.npz").write_text("earlier")
+    command = ["tilewright", "run", model, "-i", "x.npy", "-o", "out/y.npz"]
+    done = subprocess.run(command, preexec_fn=allow_only_small_files, capture_output=True)
+    assert done.returncode == 1 and b"cannot write out/y.npz" in done.stderr
+    assert {path.name: path.read_text() for path in Path("out").iterdir()} == {"y.npz": "earlier"}
+
+
+def test_an_impossible_output_path_is_refused(dense):
+    assert "no folder" in refusal("run", dense, "-i", "inputs.npz", "-o", "absent/y.npz")
+    assert "not a regular file" in refusal("run", dense, "-i", "inputs.npz", "-o", ".")
+
+
+def test_a_missing_model_or_device_is_named(dense):
+    assert "absent.onnx" in refusal("run", "absent.onnx")
+    assert "99" in refusal("run", dense, "-i", "inputs.npz", "--device", 99)
+
+
+def test_all_missing_operators_are_listed():
+    model = save_model("(float[1] x) => (float[1] y) { t = Frobnicate(x) y = Twiddle(t) }")
+    np.save("x.npy", np.float32([1]))
+    for report in [tilewright("inspect", model).stdout, refusal("run", model, "-i", "x.npy")]:
+        assert "Frobnicate" in report and "Twiddle" in report
+
+
+def test_f32_nodes_keep_their_precision(dense):
+    expected = reference(dense, dict(np.load("inputs.npz")))["y"]
+    held = run(dense, "-i", "inputs.npz", "--precision", "f16", "--f32-node", ODD_NAME)["y"]
+    assert_allclose(held, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("options", [[], ["--pageable"], ["--baseline"]])
+def test_bench_measures_right_answers(dense, backend, options):
+    arguments = ["-i", "inputs.npz", "-o", "y.npz", "--runs", 3, "--backend", backend, *options]
+    figures = json.loads(tilewright("bench", dense, "--json", *arguments).stdout)
+    assert (figures["backend"], figures["runs"], figures["programs"]) == (backend, 3, 1)
+    assert 0 < figures["fastest_ms"] <= figures["latency_ms"] <= figures["slowest_ms"]
+    assert figures["dispatches"] > 0 and figures["peak_memory_bytes"] > 0
+    expected = reference(dense, dict(np.load("inputs.npz")))["y"]
+    assert_allclose(np.load("y.npz")["y"], expected, atol=1e-5)
+
+
+def test_bench_makes_up_inputs(dense):
+    assert "x  f32[1,8]" in tilewright("bench", dense, "--runs", 1).stdout
+    assert "x  f32[5,8]" in tilewright("bench", dense, "--runs", 1, "--dim", "batch=5").stdout
+
+
+def test_profile_uses_the_names_of_nodes(dense):
+    assert ODD_NAME in tilewright("profile", dense, "--trace", "trace.json").stdout
+    events = json.loads(Path("trace.json").read_text())["traceEvents"]
+    dispatches = json.loads(tilewright("profile", dense, "--json").stdout)["dispatches"]
+    assert [event["args"]["nodes"] for event in events] == [d["nodes"] for d in dispatches]
+    assert any(event["name"] == ODD_NAME and event["dur"] > 0 for event in events)
+
+
+def test_inspect(dense, backend):
+    report = tilewright("inspect", dense, "--shaders", "a/b", "--backend", backend).stdout
+    assert "input   x  f32[batch,8]" in report and "output  y  f32[batch,8]" in report
+    sign = {"vulkan": "#version 450", "webgpu": "@compute", "gles": "#version 300 es"}[backend]
+    shaders = [path.read_text() for path in Path("a/b").iterdir()]
+    assert shaders and all(sign in shader for shader in shaders)
+
+
+def test_devices(backend):
+    assert tilewright("devices", "--backend", backend).stdout.startswith(f"{backend} ")

@@ -1,0 +1,192 @@
+"""`tilewright run` reads files as NumPy, ONNX and picture editors save them."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+from support import refusal, run, save_model
+
+import onnx
+
+X = np.arange(24, dtype=np.float32).reshape(2, 3, 4) / 7 - 1
+RGBA = np.random.default_rng(0).integers(0, 256, (5, 6, 4), np.uint8)
+
+
+def identity(declared):
+    return save_model(f"({declared} x) => ({declared} y) {{ y = Identity(x) }}")
+
+
+def as_read(declared, file):
+    return run(identity(declared), "-i", file)["y"]
+
+
+@pytest.mark.parametrize(
+    "array",
+    [X, X.astype(">f4"), X.astype("<f8"), np.asfortranarray(X), np.asfortranarray(X, ">f8")],
+    ids=["plain", "big-endian", "float64", "fortran", "all three"],
+)
+def test_npy(array):
+    np.save("x.npy", array)
+    assert_array_equal(as_read("float[2,3,4]", "x.npy"), X, strict=True)
+
+
+@pytest.mark.parametrize("version", [(2, 0), (3, 0)])
+def test_later_npy_versions(version):
+    with Path("x.npy").open("wb") as file:
+        np.lib.format.write_array(file, X, version)
+    assert_array_equal(as_read("float[2,3,4]", "x.npy"), X)
+
+
+@pytest.mark.parametrize("name", ["bool", "int8", "uint8", "int16", "uint32", "int64", "float16"])
+def test_types_keep_their_values(name):
+    array = np.array([0, 1, -3, 1000, 2**14]).astype(name)
+    np.save("x.npy", array)
+    assert_array_equal(as_read(f"{name}[5]", "x.npy"), array, strict=True)
+
+
+@pytest.mark.parametrize(("declared", "shape"), [("float", ()), ("float[0,3]", (0, 3))])
+def test_scalars_and_empty_arrays(declared, shape):
+    np.save("x.npy", array := np.full(shape, 2.5, np.float32))
+    assert_array_equal(as_read(declared, "x.npy"), array, strict=True)
+
+
+def test_floats_narrow_as_in_numpy():
+    edges = [0, 1e-9, 2**-25, 3e-8, 6e-5, 1 + 2**-11, 1 + 3 * 2**-11, 65519, 65520, np.inf, np.nan]
+    np.save("x.npy", array := np.concatenate([edges, -X.ravel()]))
+    with np.errstate(over="ignore"):
+        assert_array_equal(as_read("float16[N]", "x.npy"), array.astype(np.float16), strict=True)
+
+
+def test_bf16_travels_as_f32():
+    np.save("x.npy", np.float32([1, -2.5, 1 + 2**-8, 1 + 3 * 2**-8]))
+    assert_array_equal(as_read("bfloat16[4]", "x.npy"), np.float32([1, -2.5, 1, 1 + 2**-6]))
+
+
+def test_integers_change_width_only_if_they_fit():
+    np.save("x.npy", np.int64([-5, 2**31 - 1]))
+    assert_array_equal(as_read("int32[2]", "x.npy"), np.int32([-5, 2**31 - 1]), strict=True)
+    np.save("x.npy", np.int64([-5, 2**31]))
+    message = refusal("run", "model.onnx", "-i", "x.npy")
+    assert "i32" in message and "i64" in message
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_npz(save):
+    save("x.npz", x=X)
+    assert_array_equal(as_read("float[2,3,4]", "x.npz"), X)
+
+
+def test_onnx_tensor():
+    onnx.save_tensor(onnx.numpy_helper.from_array(X), "x.pb")
+    assert_array_equal(as_read("float[2,3,4]", "x.pb"), X)
+
+
+def test_unusual_paths():
+    model = save_model("(float[N] x) => (float[N] y) { y = Neg(x) }", "мои модели/ネット 1.onnx")
+    np.save("мои модели/lr=0.1, é.npy", X.ravel())
+    assert_array_equal(run(model, "-i", "мои модели/lr=0.1, é.npy")["y"], -X.ravel())
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["a.npy", "b.npy"],
+        ["b=b.npy", "a=a.npy"],
+        ["b.npy", "a=a.npy"],
+        ["named.npz"],
+        ["unnamed.npz"],
+        ["a.npy", "b=named.npz"],
+    ],
+    ids=" ".join,
+)
+def test_binding(arguments):
+    model = save_model("(float[2] a, float[2] b) => (float[2] y) { y = Sub(a, b) }")
+    a, b = np.float32([5, 7]), np.float32([1, 2])
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    np.savez("named.npz", b=b, a=a)
+    np.savez("unnamed.npz", a, b)
+    assert_array_equal(run(model, *(f"--input={word}" for word in arguments))["y"], a - b)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "L", "LA", "P", "1"])
+def test_png(mode):
+    picture = Image.fromarray(RGBA).convert("RGB" if mode == "P" else "RGBA").convert(mode)
+    picture.save("x.png")
+    expected = np.asarray(picture.convert("RGB")).transpose(2, 0, 1)[None] / 255
+    assert_allclose(as_read("float[1,3,H,W]", "x.png"), expected, rtol=1e-6)
+
+
+def test_16_bit_png_keeps_its_depth():
+    levels = np.random.default_rng(0).integers(0, 65536, (5, 6), np.uint16)
+    Image.fromarray(levels).save("x.png")
+    assert_allclose(as_read("float[1,1,5,6]", "x.png")[0, 0], levels / 65535, rtol=1e-6)
+
+
+def test_a_picture_takes_the_layout_and_type_of_its_input():
+    Image.fromarray(RGBA).save("x.png")
+    assert_array_equal(as_read("uint8[N,H,W,3]", "x.png"), RGBA[None, :, :, :3], strict=True)
+    assert_array_equal(as_read("uint8[4,H,W]", "x.png"), RGBA.transpose(2, 0, 1), strict=True)
+    grey = np.asarray(Image.fromarray(RGBA).convert("L"))
+    assert_allclose(as_read("int32[H,W]", "x.png"), grey, atol=1)
+
+
+@pytest.mark.parametrize(("mode", "progressive"), [("RGB", False), ("RGB", True), ("L", False)])
+def test_jpeg(mode, progressive):
+    Image.fromarray(RGBA).convert(mode).resize((31, 17)).save("x.JPG", progressive=progressive)
+    expected = np.asarray(Image.open("x.JPG").convert("RGB"))
+    assert_allclose(as_read("int32[H,W,3]", "x.JPG"), expected, atol=1)
+
+
+def saved(save):
+    save(file := io.BytesIO())
+    return file.getvalue()
+
+
+NPY = saved(lambda file: np.save(file, X))
+NPZ = saved(lambda file: np.savez(file, x=X))
+BAD_FILES = {
+    "empty.npy": (b"", "does not begin"),
+    "header.npy": (NPY[:40], "ends inside"),
+    "short.npy": (NPY[:-4], "needs 96 bytes"),
+    "huge.npy": (NPY.replace(b"(2, 3, 4), }        ", b"(99999999999, 4), } "), "needs"),
+    "words.npy": (saved(lambda file: np.save(file, ["word"])), "<U4"),
+    "empty.npz": (b"", "no arrays"),
+    "short.npz": (NPZ[:-30], ".npz file"),
+    "changed.npz": (NPZ.replace(X.tobytes(), (-X).tobytes()), "CRC"),
+    "other.npz": (saved(lambda file: np.savez(file, z=X)), 'no input "z"; its inputs are "x"'),
+    "short.png": (saved(lambda file: Image.fromarray(RGBA).save(file, "png"))[:80], "PNG"),
+    "text.jpg": (b"not a picture", "JPEG"),
+    "table.csv": (b"1,2,3", ".npy"),
+}
+
+
+@pytest.mark.parametrize("name", BAD_FILES)
+def test_a_bad_file_is_refused_by_name(name):
+    contents, cause = BAD_FILES[name]
+    Path(name).write_bytes(contents)
+    message = refusal("run", identity("float[2,3,4]"), "-i", name)
+    assert name in message and cause in message
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], ['"x"']),
+        (["absent.npy"], ["absent.npy", "No such file"]),
+        (["z=x.npy"], ['"z"', '"x"']),
+        (["x.npy", "x.npy"], ["no input is left"]),
+        (["x=x.npy", "x=x.npy"], ["twice"]),
+        (["flat.npy"], ["[2,3,4]", "[24]"]),
+        (["integers.npy"], ["f32", "i32"]),
+    ],
+)
+def test_a_wrong_input_is_explained(arguments, words):
+    np.save("x.npy", X)
+    np.save("flat.npy", X.ravel())
+    np.save("integers.npy", X.astype(np.int32))
+    message = refusal("run", identity("float[2,3,4]"), *(f"--input={word}" for word in arguments))
+    assert all(word in message for word in words), message

@@ -1,0 +1,83 @@
+"""Trained models give ONNX Runtime's answers. The larger ones are in tests/models."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import minilm
+import pytest
+import samples
+from accuracy import F16_COSINE, accuracy
+from huggingface_hub import hf_hub_download
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+from onnxruntime.transformers.float16 import convert_float_to_float16
+from onnxruntime.transformers.onnx_model import OnnxModel
+from resnet18 import resnet18
+from support import ROOT, assert_same_answers, run_both, tilewright
+
+import onnx
+
+REDUCED_COSINE = 0.99  # For files whose own weights are f16 or quantised.
+
+
+@pytest.mark.parametrize("precision", ["f32", "f16"])
+def test_resnet18(backend, precision):
+    onnx.save(resnet18(), "model.onnx")
+    inputs = {"pixels": samples.photographs("cat", "coffee")}
+    options = ["--backend", backend, "--precision", precision]
+    actual, expected = run_both("model.onnx", inputs, *options)
+    assert_same_answers(actual, expected, precision)
+    classes = actual["logits"].argmax(1).tolist()
+    assert classes == expected["logits"].argmax(1).tolist()
+    assert classes[0] in samples.IMAGENET_CATS
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--precision", "f16", "--cosine", F16_COSINE]], ids=["f32", "f16"]
+)
+def test_minilm_at_several_shapes_in_one_session(backend, options):
+    Path("model.onnx").symlink_to(minilm.published())
+    minilm.write_case(Path(), [(1, 1), (1, 7), (3, 19), (2, 70), (3, 20)])
+    assert "1 of 1 passed" in tilewright("check", ".", "--backend", backend, *options).stdout
+
+
+def test_minilm_needs_few_programs():
+    command = ["tilewright_sweep", minilm.published(), "vulkan", "f32", "512", "1", "3", "32"]
+    figures = json.loads(subprocess.check_output(command))
+    assert 1 <= figures["programs"] <= 6
+    assert figures["second_sweep_programs"] == figures["second_sweep_pipelines"] == 0
+
+
+def minilm_int8():
+    return hf_hub_download(samples.MINILM, "onnx/model_quantized.onnx")
+
+
+def minilm_f16():
+    model = convert_float_to_float16(onnx.load(minilm.published()), keep_io_types=True)
+    return save_sorted(model)
+
+
+def minilm_q4():
+    quantizer = MatMulNBitsQuantizer(onnx.load(minilm.published()), block_size=32)
+    quantizer.process()
+    return save_sorted(quantizer.model.model)
+
+
+def save_sorted(model):
+    OnnxModel(model).save_model_to_file("model.onnx")
+    return "model.onnx"
+
+
+@pytest.mark.parametrize("variant", [minilm_int8, minilm_f16, minilm_q4])
+def test_minilm_variants(backend, variant):
+    actual, expected = run_both(variant(), samples.minilm_inputs(), "--backend", backend)
+    found = accuracy(actual["last_hidden_state"], expected["last_hidden_state"])
+    assert found.cosine >= REDUCED_COSINE
+
+
+def test_the_demo_ranks_by_meaning():
+    sentences = ["Taxes are due in April.", "My kitten purrs.", "Dogs bark at strangers."]
+    command = [sys.executable, ROOT / "examples/rank_sentences.py", "a happy cat", *sentences]
+    ranking = subprocess.check_output(command, text=True).splitlines()[1:]
+    assert [line.split(maxsplit=1)[1] for line in ranking] == [sentences[i] for i in (1, 2, 0)]
