@@ -15,3 +15,4 @@ target_include_directories(tilewright SYSTEM PRIVATE ${VMA_INCLUDE_DIR} ${XXHASH
 target_link_libraries(
   tilewright PRIVATE fmt::fmt glslang::glslang glslang::glslang-default-resource-limits
                      Threads::Threads Vulkan::Headers ${CMAKE_DL_LIBS})
+target_compile_definitions(tilewright PUBLIC $<$<PLATFORM_ID:Windows>:TILEWRIGHT_BUILDING>)

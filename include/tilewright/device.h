@@ -15,7 +15,7 @@ namespace tilewright {
 /// The graphics interface through which a GPU is driven.
 enum class Backend : std::uint8_t { vulkan, webgpu, gles };
 
-std::string_view to_string(Backend backend);
+TILEWRIGHT_API std::string_view to_string(Backend backend);
 
 struct DeviceInfo {
   Backend backend = Backend::vulkan;
@@ -32,7 +32,7 @@ struct DeviceList {
   std::vector<std::string> problems;  ///< Why a back end or a device is missing from the list.
 };
 
-DeviceList list_devices();
+TILEWRIGHT_API DeviceList list_devices();
 
 struct DeviceOptions {
   std::optional<Backend> backend = {};  ///< By default, the one with the best device.
@@ -44,7 +44,7 @@ struct DeviceOptions {
 };
 
 /// An open GPU. Copies share it, and any thread may use it.
-class Device {
+class TILEWRIGHT_API Device {
  public:
   explicit Device(const DeviceOptions& options = {});
 
@@ -57,7 +57,7 @@ class Device {
   /// The most device memory that has been held at once, in bytes.
   std::int64_t peak_memory() const;
 
-  struct State;
+  struct TILEWRIGHT_PRIVATE State;
   explicit Device(std::shared_ptr<State> state) : state_(std::move(state)) {}
   const std::shared_ptr<State>& state() const { return state_; }
 

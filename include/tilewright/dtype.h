@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "tilewright/export.h"
+
 namespace tilewright {
 
 /// The element type of a tensor. A boolean takes one byte.
@@ -24,9 +26,9 @@ enum class DType : std::uint8_t {
 };
 
 /// The bytes that one element takes.
-std::size_t size_of(DType dtype);
+TILEWRIGHT_API std::size_t size_of(DType dtype);
 
 /// "f32", "i64", "bool" and so on.
-std::string_view to_string(DType dtype);
+TILEWRIGHT_API std::string_view to_string(DType dtype);
 
 }  // namespace tilewright

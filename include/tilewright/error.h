@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "tilewright/export.h"
+
 namespace tilewright {
 
 enum class ErrorKind : std::uint8_t {
@@ -18,7 +20,7 @@ enum class ErrorKind : std::uint8_t {
 };
 
 /// What every Tilewright function throws.
-class Error : public std::runtime_error {
+class TILEWRIGHT_API Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
   ErrorKind kind() const { return kind_; }

@@ -26,10 +26,10 @@ struct TensorInfo {
 };
 
 /// The type and shape, such as "f32[batch,3,224,224]".
-std::string to_string(const TensorInfo& info);
+TILEWRIGHT_API std::string to_string(const TensorInfo& info);
 
 /// A model that has been read and validated. It needs no device. Copies share it.
-class Model {
+class TILEWRIGHT_API Model {
  public:
   /// Maps an ONNX file, and its external data, into memory.
   static Model load(const std::filesystem::path& path);
@@ -44,7 +44,7 @@ class Model {
   /// The operators that Tilewright lacks. A Session refuses a model that has any.
   std::vector<std::string> unsupported_operators() const;
 
-  struct State;
+  struct TILEWRIGHT_PRIVATE State;
   explicit Model(std::shared_ptr<const State> state) : state_(std::move(state)) {}
   const State& state() const { return *state_; }
 
@@ -53,6 +53,6 @@ class Model {
 };
 
 /// Decodes a serialized TensorProto, such as the .pb files of ONNX's test data.
-Tensor read_onnx_tensor(std::span<const std::byte> bytes);
+TILEWRIGHT_API Tensor read_onnx_tensor(std::span<const std::byte> bytes);
 
 }  // namespace tilewright

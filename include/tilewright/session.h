@@ -50,15 +50,15 @@ struct ShaderText {
 };
 
 struct SessionStatistics {
-  std::int64_t programs = 0;           ///< Times that the model, or a stage of it, was planned.
-  std::int64_t pipelines = 0;          ///< Shaders that the device was asked to compile.
-  std::int64_t dispatches = 0;         ///< In the last run.
-  double device_milliseconds = 0;      ///< Of the last run, less copies; 0 if there is no timer.
-  double planning_milliseconds = 0;    ///< The host's work to fit the last run to its shapes.
+  std::int64_t programs = 0;         ///< Times that the model, or a stage of it, was planned.
+  std::int64_t pipelines = 0;        ///< Shaders that the device was asked to compile.
+  std::int64_t dispatches = 0;       ///< In the last run.
+  double device_milliseconds = 0;    ///< Of the last run, less copies; 0 if there is no timer.
+  double planning_milliseconds = 0;  ///< The host's work to fit the last run to its shapes.
 };
 
 /// A model on a device. Copies share it, and any number of threads may run it at once.
-class Session {
+class TILEWRIGHT_API Session {
  public:
   using Shapes = std::map<std::string, std::vector<std::int64_t>, std::less<>>;
 
@@ -84,7 +84,7 @@ class Session {
 
   SessionStatistics statistics() const;
 
-  struct State;
+  struct TILEWRIGHT_PRIVATE State;
 
  private:
   std::shared_ptr<State> state_;

@@ -28,7 +28,7 @@ constexpr DType dtype_of() {
 }
 
 /// A dense row-major array. Copies share their elements.
-class Tensor {
+class TILEWRIGHT_API Tensor {
  public:
   /// Zeros in host memory.
   Tensor(DType dtype, std::vector<std::int64_t> shape);
@@ -59,7 +59,7 @@ class Tensor {
   /// This tensor if it is in host memory, or else a copy that is.
   Tensor to_host() const;
 
-  struct State;
+  struct TILEWRIGHT_PRIVATE State;
   explicit Tensor(std::shared_ptr<State> state) : state_(std::move(state)) {}
   const State& state() const { return *state_; }
 
