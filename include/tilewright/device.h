@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -56,6 +57,10 @@ class TILEWRIGHT_API Device {
 
   /// The most device memory that has been held at once, in bytes.
   std::int64_t peak_memory() const;
+
+  /// Calls the Completions of work that has finished, waiting up to `patience` for some. Blocking
+  /// calls do this themselves.
+  void poll(std::chrono::microseconds patience = {}) const;
 
   struct TILEWRIGHT_PRIVATE State;
   explicit Device(std::shared_ptr<State> state) : state_(std::move(state)) {}

@@ -16,6 +16,7 @@ enum class ErrorKind : std::uint8_t {
   out_of_memory,
   device_lost,
   io,
+  cancelled,
   internal,  ///< A bug in Tilewright.
 };
 

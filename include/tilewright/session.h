@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <future>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -30,11 +32,27 @@ struct SessionOptions {
 
   /// The textbook schedule, with one dispatch per operator: the yardstick of the benchmarks.
   bool baseline = false;
+
+  /// One schedule for every matrix product and convolution, such as
+  /// "registers tile=64x64x16 work=4x4 split=2". One that cannot run is refused with the reason.
+  std::string schedule = {};
+
+  /// What `tune` returned. It is ignored on any other device or driver.
+  std::string tuning = {};
+
+  /// On a device without f64 arithmetic, computes f64 tensors in f32 rather than refusing them.
+  bool narrow_f64 = false;
 };
 
 struct RunOptions {
   /// Outputs that stay on the device, to be the inputs of a later run.
   std::set<std::string> device_outputs = {};
+
+  /// For the random operators. By default each run has a new one.
+  std::optional<std::uint64_t> seed = {};
+
+  /// Asked before each submission to the device. True ends the run with ErrorKind::cancelled.
+  std::function<bool()> cancelled = {};
 };
 
 /// The time of one dispatch, measured on the device.
@@ -72,12 +90,17 @@ class TILEWRIGHT_API Session {
   /// Returns at once. The inputs must not be changed until the future is ready.
   std::future<Tensors> run_async(Tensors inputs, RunOptions options = {}) const;
 
+  /// The same with no thread, for an event loop or a page.
+  void run(Tensors inputs, RunOptions options, Completion<Tensors> done) const;
+
   /// Plans and compiles for inputs of these shapes, so that their first run is quick. An input
   /// whose shape the model fixes may be left out. Stages that depend on data still wait for a run.
   void prepare(const Shapes& shapes = {}) const;
+  void prepare(const Shapes& shapes, std::function<void(std::exception_ptr error)> done) const;
 
   /// Runs the model with its dispatches timed one at a time.
   std::vector<KernelTime> profile(const Tensors& inputs) const;
+  void profile(Tensors inputs, Completion<std::vector<KernelTime>> done) const;
 
   /// The shaders of everything that has been planned so far.
   std::vector<ShaderText> shaders() const;
@@ -85,6 +108,7 @@ class TILEWRIGHT_API Session {
   SessionStatistics statistics() const;
 
   struct TILEWRIGHT_PRIVATE State;
+  const std::shared_ptr<State>& state() const { return state_; }
 
  private:
   std::shared_ptr<State> state_;

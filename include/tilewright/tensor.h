@@ -2,8 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -26,6 +29,11 @@ constexpr DType dtype_of() {
   if (sizeof(T) == 4) return kSigned ? DType::i32 : DType::u32;
   return kSigned ? DType::i64 : DType::u64;
 }
+
+/// Takes the outcome of work that was started earlier: an error, or else a result. It must not
+/// throw or block. It is called at once, or from Device::poll.
+template <class Result>
+using Completion = std::function<void(std::exception_ptr error, Result result)>;
 
 /// A dense row-major array. Copies share their elements.
 class TILEWRIGHT_API Tensor {
@@ -58,6 +66,7 @@ class TILEWRIGHT_API Tensor {
 
   /// This tensor if it is in host memory, or else a copy that is.
   Tensor to_host() const;
+  void to_host(Completion<std::optional<Tensor>> done) const;
 
   struct TILEWRIGHT_PRIVATE State;
   explicit Tensor(std::shared_ptr<State> state) : state_(std::move(state)) {}

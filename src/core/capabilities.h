@@ -32,6 +32,7 @@ struct Capabilities {
   int subgroup_size = 0;
   std::vector<MatrixShape> matrices = {};  ///< Best first.
   bool float64 = false;
+  bool narrow_f64 = false;  ///< Without `float64`: the user lets f64 be computed in f32.
 
   int max_bindings = 4;  ///< Buffers in one dispatch, read and written together.
   int64_t max_binding_bytes = int64_t{1} << 27;

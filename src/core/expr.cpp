@@ -195,6 +195,10 @@ Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false) {
 
 Expr cast(DType dtype, const Expr& x) { return make(Op::cast, dtype, {x}); }
 
+Expr round_to_f16(const Expr& x) {
+  return make(Op::half, f16, {make(Op::pack_halves, u32, {cast(f32, x), 0.0F})}, 0);
+}
+
 Expr bitcast(DType dtype, const Expr& x) {
   ensure(size_of(dtype) == size_of(x.dtype()), "a bitcast keeps the size");
   return make(Op::bitcast, dtype, {x});

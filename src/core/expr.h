@@ -157,7 +157,7 @@ Expr highest(DType dtype);
 
 // Operands have one type; nothing converts silently. Integers wrap, divide towards zero and give 0
 // for a divisor of 0. Indices divide towards -infinity, and by positive divisors only. f16 and bf16
-// arithmetic is done in f32, and only `cast` rounds.
+// arithmetic is done in f32, and an f16 is rounded only by `round_to_f16` or when it is stored.
 Expr operator+(const Expr& a, const Expr& b);
 Expr operator-(const Expr& a, const Expr& b);
 Expr operator*(const Expr& a, const Expr& b);
@@ -184,6 +184,7 @@ Expr clamp(const Expr& x, const Expr& low, const Expr& high);
 Expr abs(const Expr& x);
 Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false);
 Expr cast(DType dtype, const Expr& x);
+Expr round_to_f16(const Expr& x);
 Expr bitcast(DType dtype, const Expr& x);  ///< Between types of one size.
 Expr floor(const Expr& x);
 Expr round(const Expr& x);  ///< Ties to even.

@@ -150,8 +150,11 @@ Value contract(const Value& a, const Value& b) {
   TensorType type = a.type();
   type.shape.back() = b.dim(-1);
   if (is_empty(type.shape) || a.dim(-1) == 0) return zeros(type);
-  return Value(
-      {.primitive = Primitive::contraction, .type = std::move(type), .inputs = Values{a, b}});
+  // Weights are packed once, in the layout and the precision that the kernels read fastest.
+  const auto packed = [](const Value& x) { return x->is_constant ? contiguous(x) : x; };
+  return Value({.primitive = Primitive::contraction,
+                .type = std::move(type),
+                .inputs = Values{packed(a), packed(b)}});
 }
 
 Value contiguous(const Value& x) {

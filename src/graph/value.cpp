@@ -28,7 +28,7 @@ Expr fold(Fold fold, const Expr& a, const Expr& b) {
 Value::Value(Node node) {
   Hash hash = mix(static_cast<Hash>(node.primitive), static_cast<Hash>(node.type.dtype));
   hash = mix(mix(mix(hash, static_cast<Hash>(node.fold)), node.identity), node.contiguous ? 1 : 0);
-  node.is_constant = node.primitive != Primitive::input;
+  node.is_constant = node.primitive != Primitive::input && node.primitive != Primitive::loop;
   const auto include = [&](const Expr& part) {
     hash = mix(hash, part.hash());
     node.is_constant &= part.node().symbols == nullptr;

@@ -37,7 +37,11 @@ enum class Primitive : std::uint8_t {
   map,          ///< `body` at each position. Views, gathers and concatenations are maps too.
   reduce,       ///< `body` folded over a `window` at each position.
   contraction,  ///< [batch..., m, k] by [batch..., k, n].
+  attention,    ///< See graph/attention.h.
+  loop,         ///< A part of the final state of `loop`.
 };
+
+struct Loop;
 
 /// A tensor in a graph: a handle on the node that computes it.
 class Value {
@@ -98,10 +102,11 @@ struct Value::Node {
   TensorType type = {};
   Inputs inputs = {};
 
-  Expr body = {};     ///< Over `axis` leaves, those of the shape and then those of the window.
+  Expr body = {};  ///< Over `axis` leaves, those of the shape and then those of the window.
   Shape window = {};
   Fold fold = Fold::sum;
   Blob data = {};
+  std::shared_ptr<const Loop> loop = {};
   Hash identity = 0;        ///< Tells an input or a constant from the others.
   bool contiguous = false;  ///< Its readers want the last axis contiguous in memory.
 

@@ -33,7 +33,6 @@ Expr bf16_word(const Expr& x) {
 /// `x`, which is of the holder's type, brought into the range or precision of `dtype`.
 Expr confined(DType dtype, const Expr& x) {
   switch (dtype) {
-    case f16: return half_of(make(Op::pack_halves, u32, {x, 0.0F}), 0);
     case bf16: return bitcast(f32, bf16_word(x));
     case i8: return x << 24 >> 24;
     case i16: return x << 16 >> 16;

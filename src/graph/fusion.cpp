@@ -1,0 +1,177 @@
+// The second half of fusion: gathering the groups, and choosing how each root is stored.
+#include "graph/fusion.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+#include "graph/placement.h"
+
+namespace tilewright {
+namespace {
+
+class Grouper {
+ public:
+  Grouper(std::vector<Vertex> graph, const Capabilities& caps, const FusionOptions& options)
+      : graph_(std::move(graph)),
+        placed_(place(graph_, caps, options)),
+        caps_(caps),
+        options_(options) {}
+
+  Fusion run() {
+    for (int i = 0; i < std::ssize(graph_); ++i) {
+      const Vertex& v = graph_[i];
+      placed_[i].stored = placed_[i].stored || (v.value->contiguous && !v.leaf && needs_copy(i));
+      if (!placed_[i].stored) continue;
+      if (v.leaf) {
+        fusion_.stored[v.value.hash()] = {v.value.dtype(), v.order};
+      } else {
+        fusion_.groups.push_back(gather(i));
+        fusion_.stored[v.value.hash()] = storage(i, fusion_.groups.back());
+      }
+    }
+    return std::move(fusion_);
+  }
+
+ private:
+  /// Whether the user holds this vertex, or one that reads it, in f32.
+  bool is_held(int i) const {
+    const Vertex& v = graph_[i];
+    const auto named = [&](const Vertex& x) {
+      return x.value->origin && options_.f32_nodes.contains(x.value->origin->name);
+    };
+    if (options_.f32_nodes.empty()) return false;
+    return named(v) || std::any_of(v.users.begin(), v.users.end(), [&](int user) {
+             return graph_[user].view ? is_held(user) : named(graph_[user]);
+           });
+  }
+
+  bool may_narrow(int i) const {
+    return options_.half && graph_[i].value.dtype() == f32 && !graph_[i].users.empty() &&
+           !is_held(i);
+  }
+
+  /// Whether a request for a contiguous tensor is not met by what is behind it.
+  bool needs_copy(int i) const {
+    const Vertex& v = graph_[i];
+    if (placed_[i].epilogue_order || v.reads.empty()) return false;
+    if (v.value->is_constant && (v.source_bytes == 0 || !worth_folding(v))) return false;
+    if (v.value->is_constant && may_narrow(i)) return true;
+
+    // Follow a step along the last axis down through the views.
+    const int last = innermost_axis(v.value.shape(), v.order);
+    if (last < 0) return false;
+    Position here(v.value.rank(), 0);
+    Position next = here;
+    next[last] = 1;
+    for (; !placed_[i].stored; i = graph_[i].inputs[0]) {
+      const Vertex& view = graph_[i];
+      if (!view.view || !view.reads[0].arg(0).is(1)) return true;
+      here = source_position(view.value, here);
+      next = source_position(view.value, next);
+    }
+    const Value& source = graph_[i].value;
+    const Order& order = fusion_.stored.at(source.hash()).order;
+    return !(address_of(next, source.shape(), order) - address_of(here, source.shape(), order))
+                .is(1);
+  }
+
+  static Position source_position(const Value& view, const Position& position) {
+    Position found;
+    body_at(view, position, [&](const Value& input, const Position& at, const Expr&) {
+      found = at;
+      return integer_constant(input.dtype(), 0);
+    });
+    return found;
+  }
+
+  /// The vertices that are inlined in the kernel of `root`, and that itself.
+  std::set<int> members(int root) const {
+    std::set<int> found{root};
+    for (std::vector<int> pending{root}; !pending.empty();) {
+      const Vertex& v = graph_[pending.back()];
+      pending.pop_back();
+      for (const int input : v.inputs) {
+        if (!placed_[input].stored && found.insert(input).second) pending.push_back(input);
+      }
+    }
+    return found;
+  }
+
+  Group gather(int root) const {
+    Group group{.root = graph_[root].value};
+    for (const int i : members(root)) {
+      const Vertex& v = graph_[i];
+      if (v.leaf) continue;
+      const auto& origin = v.value->origin;
+      const bool named =
+          origin && (!v.view || i == root) && (v.value->is_constant == group.root->is_constant);
+      if (named &&
+          std::find(group.nodes.begin(), group.nodes.end(), origin->name) == group.nodes.end()) {
+        group.nodes.push_back(origin->name);
+      }
+      if (v.is(Primitive::map)) continue;
+      if (const std::optional<Order>& order = placed_[i].epilogue_order) {
+        ensure(!group.anchor, "a group has one anchor");
+        group.anchor = v.value;
+        group.anchor_order = *order;
+        const bool held = origin && options_.f32_nodes.contains(origin->name);
+        group.half_operands =
+            v.value.dtype() == f16 || (options_.half && v.value.dtype() == f32 && !held);
+      } else {
+        group.folds.push_back(v.value);
+        group.rows = rows_of(v.value);
+      }
+    }
+    return group;
+  }
+
+  Storage storage(int i, const Group& group) const {
+    const Vertex& v = graph_[i];
+    if (v.users.empty()) return {v.value.dtype(), row_major(v.value.rank())};
+    const bool contracts = group.anchor && !group.anchor->body.defined();
+    const bool multiplied =
+        (contracts && group.half_operands) || placed_[i].operand || v.value->contiguous;
+    Storage chosen{multiplied && may_narrow(i) ? f16 : v.value.dtype(), v.order};
+    if (group.anchor) chosen.order = placed_[i].epilogue_order.value_or(v.order);
+
+    // An invocation of a workgroup kernel writes runs of one row, which must be whole words.
+    const auto fills_words = [&](const Dim& row) {
+      return !caps_.workgroups || divides(elements_per_word(chosen.dtype), row);
+    };
+    bool wide = contracts && !fills_words(group.anchor.dim(-1));
+    if (group.rows && same_shape(v.value.shape(), group.rows->shape)) {
+      chosen.order = rows_innermost(*group.rows, v.order);
+      wide = !fills_words(group.rows->length());
+    } else if (group.rows) {
+      wide = true;  // A statistic, such as a mean of squares, may be too large for f16.
+    }
+    if (wide) chosen.dtype = widened(v.value.dtype());
+    return chosen;
+  }
+
+  std::vector<Vertex> graph_;
+  std::vector<Placement> placed_;
+  const Capabilities& caps_;
+  const FusionOptions& options_;
+  Fusion fusion_;
+};
+
+}  // namespace
+
+Value as_result(const Value& value, int index) {
+  Reader reader;
+  const Expr body = reader(value, axes_of(value.shape()));
+  return Value({.type = value.type(),
+                .inputs = reader.inputs(),
+                .body = body,
+                .identity = static_cast<Hash>(index) + 1,
+                .origin = value->origin});
+}
+
+Fusion fuse(const Values& results, const Carried& carried, const Capabilities& caps,
+            const FusionOptions& options) {
+  return Grouper(analyse(results, carried), caps, options).run();
+}
+
+}  // namespace tilewright
