@@ -41,6 +41,10 @@ Value widen(const Value& x);
 
 Value select(const Value& condition, const Value& if_true, const Value& if_false);
 
+Value exp(const Value& x);
+Value log(const Value& x);
+Value sqrt(const Value& x);
+
 // Operands have one type, which a literal takes, and they broadcast.
 Value operator+(const Value& a, const Value& b);
 Value operator-(const Value& a, const Value& b);

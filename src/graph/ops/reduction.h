@@ -13,6 +13,11 @@ Value mean(const Value& x, const Axes& axes);
 /// The i64 position of the first, or last, element that is the Fold::max or Fold::min of its axis.
 Value arg_reduce(Fold fold, const Value& x, int64_t axis, bool last = false);
 
+/// A u64 that orders by `element`, which has at most 32 bits, and then by a `position` below 2^31.
+/// Folding such keys finds an extreme and its place in one pass.
+Expr ranking_key(const Expr& element, const Expr& position);
+Expr ranked_position(const Expr& key);  ///< As an i64.
+
 // These compute in f32 or better, and give the type of `x`.
 Value softmax(const Value& x, int64_t axis);
 Value log_softmax(const Value& x, int64_t axis);
