@@ -1,0 +1,22 @@
+// Limits on what a file may ask for. They lie far above real models.
+#pragma once
+
+#include <cstdint>
+
+namespace tilewright::onnx {
+
+inline constexpr int kMaxRank = 32;
+
+/// Subgraphs within subgraphs, and calls within functions.
+inline constexpr int kMaxNesting = 64;
+
+/// Counted with every call of a function expanded.
+inline constexpr std::int64_t kMaxNodes = 1 << 22;
+
+/// Of a sparse tensor, which is expanded as it is loaded.
+inline constexpr std::int64_t kMaxSparseBytes = 1 << 30;
+
+/// Of a tensor whose elements the host must know, such as a shape.
+inline constexpr std::int64_t kMaxKnownElements = 1 << 16;
+
+}  // namespace tilewright::onnx
