@@ -15,14 +15,20 @@
 namespace tilewright::onnx {
 
 struct Attribute;
-struct NodeProto;
+struct GraphProto;
+struct Site;
+struct TensorProto;
 
 /// What travels along an edge: a tensor, a sequence of tensors, or neither (an empty optional).
 struct Datum {
   Value tensor = {};
   std::optional<Values> sequence = {};
+  int packed_bits = 0;  ///< Of a constant of int4 or the like, which `tensor` widens to bytes.
 };
 using Data = std::vector<Datum>;
+
+Datum datum_of(const TensorProto& constant);
+Data data_of(const Values& tensors);
 
 /// The rank that an input must have.
 struct Rank {
@@ -40,13 +46,19 @@ struct Pause {
 
 class Node {
  public:
-  /// `attributes` are the node's own, with a function's references to its caller's resolved.
-  Node(const NodeProto& proto, std::span<const Attribute> attributes, int64_t opset, Data inputs,
-       const ReadBack& read_back);
+  Node(const Site& site, Data inputs) : site_(site), inputs_(std::move(inputs)) {}
+
+  /// A node with the same attributes, so that one operator can use another's lowering.
+  Node with_inputs(const Values& inputs) const { return {site_, data_of(inputs)}; }
+
+  const Site& site() const { return site_; }
 
   std::string_view op_type() const;
   std::string_view name() const;
-  int64_t opset() const { return opset_; }  ///< Of the node's domain.
+  int64_t opset() const;  ///< Of the node's domain.
+
+  /// Differs for every node, every call of a function and every trip of a loop.
+  Hash serial() const;
 
   // Inputs. An optional one that was left out is an empty Value.
   int input_count() const { return static_cast<int>(inputs_.size()); }
@@ -59,6 +71,10 @@ class Node {
   Values inputs(int first = 0) const;
   const Values& sequence(int i) const;
   const Data& data() const { return inputs_; }
+
+  /// Like `optional_input`, but it may be a constant of int4 or the like, which comes as i8 or u8.
+  Value quantized_input(int i) const;
+  int input_bits(int i) const;  ///< The width of its elements in the model.
 
   // Outputs. A lowering may return more than the node has, and an empty Value for one not wanted.
   int output_count() const;
@@ -80,6 +96,9 @@ class Node {
   /// The elements if they cost nothing. This never pauses.
   std::optional<Exprs> if_known(const Value& x) const;
 
+  /// The one element of `x`, if it has one and that is the same in every run.
+  std::optional<Expr> if_constant(const Value& x) const;
+
   // Attributes. One with no `fallback` is required.
   bool has_attribute(std::string_view name) const;
   int64_t integer(std::string_view name, std::optional<int64_t> fallback = {}) const;
@@ -90,6 +109,7 @@ class Node {
                           std::optional<std::string_view> fallback = {}) const;
   DType dtype(std::string_view name, std::optional<DType> fallback = {}) const;
   Value tensor(std::string_view name) const;
+  const GraphProto& graph(std::string_view name) const;
 
   /// An integer attribute as an axis in [0, rank).
   int axis(int rank, std::optional<int64_t> fallback = {}, std::string_view name = "axis") const;
@@ -124,11 +144,8 @@ class Node {
  private:
   Expr known_element(int i) const;
 
-  const NodeProto& proto_;
-  std::span<const Attribute> attributes_;
-  int64_t opset_;
+  const Site& site_;
   Data inputs_;
-  const ReadBack& read_back_;
 };
 
 }  // namespace tilewright::onnx

@@ -1,0 +1,99 @@
+#include "tilewright/model.h"
+
+#include "core/error.h"
+#include "graph/tracer.h"
+#include "onnx/files.h"
+#include "onnx/importer.h"
+#include "onnx/model_limits.h"
+#include "onnx/proto.h"
+
+namespace tilewright {
+namespace onnx {
+namespace {
+
+class OnnxModel final : public Model::State {
+ public:
+  OnnxModel(ByteSpan file, const Storage& storage)
+      : file_(storage.owner), proto_(parse_model(file, storage)) {
+    unsupported_operators = link(proto_);
+    for (const ValueInfo& input : proto_.graph.inputs) inputs.push_back(describe("input", input));
+    for (const ValueInfo& out : proto_.graph.outputs) outputs.push_back(describe("output", out));
+  }
+
+  std::unique_ptr<Tracer> trace(Values arguments) const override {
+    return import_graph(proto_.graph, std::move(arguments));
+  }
+
+ private:
+  TensorInfo describe(std::string_view role, const ValueInfo& info) const {
+    const ElementType type = element_type(info.type_code);
+    const auto refusal = [&](const std::string& reason) {
+      std::string message = text("{} \"{}\" {}", role, info.name, reason);
+      if (!unsupported_operators.empty()) {
+        message +=
+            text("; these operators are not supported either: {}", join(unsupported_operators));
+      }
+      return Error(ErrorKind::unsupported, message);
+    };
+    if (!info.container.empty()) {
+      throw refusal(text("is {}, but a model's {}s must be tensors", info.container, role));
+    }
+    if (info.shape && info.shape->size() > kMaxRank) {
+      throw refusal(text("has rank {}, and the limit is {}", info.shape->size(), kMaxRank));
+    }
+    // Tools that cut a model at some value often leave that output's type out.
+    const bool is_untyped = info.type_code == 0 && role == "output";
+    if (!is_untyped && (!type.dtype || type.packed_bits != 0)) {
+      throw refusal(text("has the element type {}, which is not supported", type.name));
+    }
+    return {.name = std::string(info.name), .dtype = type.dtype.value_or(f32), .shape = info.shape};
+  }
+
+  std::shared_ptr<const void> file_;  ///< The names in `proto_` point into it.
+  ModelProto proto_;
+};
+
+}  // namespace
+}  // namespace onnx
+
+std::string to_string(const TensorInfo& info) {
+  if (!info.shape) return text("{}[...]", info.dtype);
+  std::vector<std::string> extents;
+  for (const Extent& extent : *info.shape) {
+    extents.push_back(std::visit([](const auto& size) { return text("{}", size); }, extent));
+    if (extents.back().empty()) extents.back() = "?";
+  }
+  return text("{}[{}]", info.dtype, join(extents, ","));
+}
+
+Model Model::load(const std::filesystem::path& path) {
+  const Blob file = onnx::map_file(path);
+  onnx::ExternalFiles external(path);
+  const onnx::Storage storage{.owner = file.owner, .external = [&](std::string_view location) {
+                                return external.open(location);
+                              }};
+  try {
+    return Model(std::make_shared<onnx::OnnxModel>(file.bytes, storage));
+  } catch (const Error& error) {
+    fail(error.kind(), "{}: {}", path.string(), error.what());
+  }
+}
+
+Model Model::from_bytes(std::vector<std::byte> bytes) {
+  const auto file = std::make_shared<const std::vector<std::byte>>(std::move(bytes));
+  return Model(std::make_shared<onnx::OnnxModel>(*file, onnx::Storage{.owner = file}));
+}
+
+const std::vector<TensorInfo>& Model::inputs() const { return state_->inputs; }
+const std::vector<TensorInfo>& Model::outputs() const { return state_->outputs; }
+
+std::vector<std::string> Model::unsupported_operators() const {
+  return state_->unsupported_operators;
+}
+
+Tensor read_onnx_tensor(std::span<const std::byte> bytes) {
+  const onnx::TensorProto tensor = onnx::parse_tensor(bytes, {});
+  return {onnx::dtype_from_code(tensor.type_code), tensor.dims, tensor.data.bytes};
+}
+
+}  // namespace tilewright

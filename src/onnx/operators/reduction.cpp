@@ -1,0 +1,96 @@
+// The Reduce, ArgMax and Softmax families.
+#include "core/math.h"
+#include "onnx/operator.h"
+
+namespace tilewright::onnx {
+namespace {
+
+/// A reduction that keeps its axes.
+using Reduction = Value (*)(const Value& x, const Axes& axes);
+
+template <Reduction kReduction>
+Value reduce_node(const Node& node) {
+  const Value x = node.input(0);
+  Axes axes = node.attribute_or_input("axes", 1).value_or(Axes());
+  if (axes.empty() && !node.flag("noop_with_empty_axes")) axes = axis_range(0, x.rank());
+  const Value result = cast(x.dtype(), kReduction(x, axes));
+  return node.flag("keepdims", true) ? result : squeeze(result, axes);
+}
+
+Value in_floats(const Value& x) { return x.dtype() == f64 ? x : cast(f32, x); }
+
+template <Fold kFold>
+Value folded(const Value& x, const Axes& axes) {
+  return reduce(kFold, x, axes);
+}
+
+Value sum_square(const Value& x, const Axes& axes) {
+  return reduce(Fold::sum, map(widen(x), square), axes);
+}
+
+Value l1(const Value& x, const Axes& axes) {
+  return reduce(Fold::sum, map(x, [](const Expr& e) { return abs(e); }), axes);
+}
+
+Value l2(const Value& x, const Axes& axes) { return sqrt(sum_square(in_floats(x), axes)); }
+
+Value log_sum(const Value& x, const Axes& axes) {
+  return log(reduce(Fold::sum, in_floats(x), axes));
+}
+
+Value log_sum_exp(const Value& x, const Axes& axes) {
+  const Value wide = in_floats(x);
+  const Value shift = map(reduce(Fold::max, wide, axes),
+                          [](const Expr& most) { return select(is_infinite(most), 0, most); });
+  return log_sum(exp(wide - shift), axes) + shift;
+}
+
+template <Fold kFold>
+Value arg_extreme(const Node& node) {
+  const Value x = node.input(0);
+  const int axis = node.axis(x.rank(), 0);
+  const Value position = arg_reduce(kFold, x, axis, node.flag("select_last_index"));
+  return node.flag("keepdims", true) ? position : squeeze(position, {axis});
+}
+
+Value hardmax(const Value& x, int64_t axis) {
+  if (x.size() == 0) return x;
+  const Value best = arg_reduce(Fold::max, x, axis);
+  return generate(x.shape(), [&](Reader& read, const Position& at) {
+    return cast(x.dtype(), cast(kIndex, read.broadcast(best, at)) == at[axis]);
+  });
+}
+
+/// Before opset 13, a row is everything from `axis` on.
+template <Value (*kFunction)(const Value&, int64_t)>
+Value over_rows(const Node& node) {
+  const Value x = node.float_input(0);
+  if (node.opset() >= 13) return kFunction(x, node.axis(x.rank(), -1));
+  const int axis = node.axis(x.rank(), 1);
+  const Shape rows = joined(part(x.shape(), 0, axis), {product(part(x.shape(), axis))});
+  return reshape(kFunction(reshape(x, rows), axis), x.shape());
+}
+
+constexpr Operator kOperators[] = {
+    {.name = "ArgMax", .lower = arg_extreme<Fold::max>},
+    {.name = "ArgMin", .lower = arg_extreme<Fold::min>},
+    {.name = "Hardmax", .lower = over_rows<hardmax>},
+    {.name = "LogSoftmax", .lower = over_rows<log_softmax>},
+    {.name = "ReduceL1", .lower = reduce_node<l1>},
+    {.name = "ReduceL2", .lower = reduce_node<l2>},
+    {.name = "ReduceLogSum", .lower = reduce_node<log_sum>},
+    {.name = "ReduceLogSumExp", .lower = reduce_node<log_sum_exp>},
+    {.name = "ReduceMax", .lower = reduce_node<folded<Fold::max>>},
+    {.name = "ReduceMean", .lower = reduce_node<mean>},
+    {.name = "ReduceMin", .lower = reduce_node<folded<Fold::min>>},
+    {.name = "ReduceProd", .lower = reduce_node<folded<Fold::product>>},
+    {.name = "ReduceSum", .lower = reduce_node<folded<Fold::sum>>},
+    {.name = "ReduceSumSquare", .lower = reduce_node<sum_square>},
+    {.name = "Softmax", .lower = over_rows<softmax>},
+};
+
+}  // namespace
+
+OperatorTable reduction_operators() { return kOperators; }
+
+}  // namespace tilewright::onnx
