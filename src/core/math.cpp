@@ -210,6 +210,23 @@ Expr fmod(const Expr& x, const Expr& y) {
   return cast(x.dtype(), nan_unless(is_finite(x) & !is_nan(y) & (y != 0.0), result));
 }
 
+Expr exact_quotient(const Expr& x, const Expr& y) {
+  if (x.dtype() != f32 || (x.is_constant() && y.is_constant())) return x / y;
+  const Parts a = parts_of(x);
+  const Parts b = parts_of(y);
+  const Expr halved = cast(u32, a.significand < b.significand);
+  const Expr dividend = a.significand << halved;
+  // As in multiply_modulo, the low word of the remainder corrects an estimate in floats.
+  const Expr least = cast(u32, cast(f32, dividend) * 0x1p23 / cast(f32, b.significand)) - 16;
+  const Expr rest = (dividend << kFractionBits) - least * b.significand;
+  const Expr significand = least + (rest * 2 + b.significand) / (b.significand * 2);
+  const Expr exponent = a.exponent - b.exponent - halved + 126;
+  const Expr magnitude = bitcast(f32, (exponent << kFractionBits) + significand);
+  const Expr normal = (min(a.significand, b.significand) >= kImplicitOne) &
+                      (max(a.exponent, b.exponent) < 255) & (exponent < 254);
+  return select(normal, negate_if((x < 0.0) ^ (y < 0.0), magnitude), x / y);
+}
+
 Expr exp(const Expr& x) { return cast(x.dtype(), exp2(single(x) * log2e)); }
 
 Expr expm1(const Expr& x) {

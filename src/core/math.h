@@ -15,6 +15,9 @@ Expr ceil(const Expr& x);
 Expr trunc(const Expr& x);
 Expr fmod(const Expr& x, const Expr& y);  ///< With the sign of x.
 
+/// x / y correctly rounded, which a GPU's division is not. For quotients that are then made whole.
+Expr exact_quotient(const Expr& x, const Expr& y);
+
 Expr exp(const Expr& x);
 Expr expm1(const Expr& x);
 Expr log(const Expr& x);
