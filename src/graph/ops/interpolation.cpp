@@ -1,0 +1,56 @@
+#include "graph/ops/interpolation.h"
+
+#include "graph/ops/shapes.h"
+
+namespace tilewright {
+namespace {
+
+/// Far enough to be outside any tensor, with room for arithmetic.
+Expr as_index(const Expr& whole) { return cast(kIndex, cast(i32, clamp(whole, -0x1p30, 0x1p30))); }
+
+Expr fold_taps(Reader& read, const Value& x, const Position& position, std::span<const Taps> taps,
+               const Expr& weight, Fold how) {
+  if (taps.empty()) return read.padded(x, position) * weight;
+  Expr total;
+  for (const Tap& tap : taps.front()) {
+    const Expr share = fold_taps(read, x, joined(position, {tap.index}), taps.subspan(1),
+                                 weight * cast(x.dtype(), tap.weight), how);
+    total = total.defined() ? fold(how, total, share) : share;
+  }
+  return total;
+}
+
+}  // namespace
+
+Expr linear_weight(const Expr& distance) { return max(1.0 - distance, 0.0); }
+
+Expr cubic_weight(const Expr& distance, double a) {
+  const Expr near = (distance * (a + 2) - (a + 3)) * distance * distance + 1.0;
+  const Expr far = (distance - 1.0) * (distance - 2.0) * (distance - 2.0) * a;
+  return select(distance <= 1.0, near, select(distance < 2.0, far, 0.0));
+}
+
+Taps nearest_taps(const Expr& coordinate) { return {{as_index(round(coordinate)), 1.0}}; }
+
+Taps linear_taps(const Expr& coordinate) {
+  const Expr below = as_index(floor(coordinate));
+  const Expr fraction = coordinate - floor(coordinate);
+  return {{below, 1.0 - fraction}, {below + 1, fraction}};
+}
+
+Taps cubic_taps(const Expr& coordinate) {
+  const Expr fraction = coordinate - floor(coordinate);
+  Taps taps;
+  for (int offset = -1; offset <= 2; ++offset) {
+    taps.push_back(
+        {as_index(floor(coordinate)) + offset, cubic_weight(abs(fraction - offset), -0.75)});
+  }
+  return taps;
+}
+
+Expr interpolate(Reader& read, const Value& x, const Position& leading,
+                 const std::vector<Taps>& taps, Fold fold) {
+  return fold_taps(read, x, leading, taps, constant(x.dtype(), 1), fold);
+}
+
+}  // namespace tilewright

@@ -1,0 +1,31 @@
+// Reading between the elements of a tensor.
+#pragma once
+
+#include <vector>
+
+#include "graph/primitives.h"
+
+namespace tilewright {
+
+/// An index along one axis, and how much the element there counts.
+struct Tap {
+  Expr index;
+  Expr weight;
+};
+using Taps = std::vector<Tap>;
+
+// The weight of an element at `distance`, which is not negative, from a point.
+Expr linear_weight(const Expr& distance);
+Expr cubic_weight(const Expr& distance, double a);  ///< Keys's kernel, with parameter `a`.
+
+// The elements around a floating `coordinate`. They may be out of range.
+Taps nearest_taps(const Expr& coordinate);
+Taps linear_taps(const Expr& coordinate);
+Taps cubic_taps(const Expr& coordinate);
+
+/// The weighted elements of `x` at `leading` and each combination of `taps` along the remaining
+/// axes, folded together. Those that are out of range are 0.
+Expr interpolate(Reader& read, const Value& x, const Position& leading,
+                 const std::vector<Taps>& taps, Fold fold = Fold::sum);
+
+}  // namespace tilewright

@@ -1,0 +1,80 @@
+#include "graph/ops/scan.h"
+
+#include "graph/ops.h"
+#include "graph/ops/sort.h"
+
+namespace tilewright {
+namespace {
+
+constexpr int64_t kBlock = 32;
+
+/// Up to this many totals of blocks are scanned in one pass. It is generous so that a length which
+/// grows from run to run seldom needs a new program.
+constexpr int64_t kMostTotals = 512;
+
+Expr same_segment(Reader& read, const Value& segments, const Expr& row, const Expr& a,
+                  const Expr& b) {
+  return segments ? read(segments, {row, a}) == read(segments, {row, b}) : Expr(true);
+}
+
+/// Scans each run of `block` elements on its own.
+Value scan_blocks(Fold fold, const Value& x, const Value& segments, const Dim& block) {
+  return reduce_window(
+      fold, x.shape(), {block}, [&](Reader& read, const Position& at, const Position& step) {
+        const Expr wanted = at[1] / block.expr() * block.expr() + step[0];
+        const Expr source = min(wanted, at[1]);
+        const Expr counts = (wanted <= at[1]) & same_segment(read, segments, at[0], source, at[1]);
+        return select(counts, read(x, {at[0], source, at[2]}), fold_identity(fold, x.dtype()));
+      });
+}
+
+/// The last element of each block.
+Value block_ends(const Value& x) {
+  if (!x) return x;
+  return generate(replaced(x.shape(), 1, ceil_div(x.dim(1), kBlock)),
+                  [&](Reader& read, const Position& at) {
+                    const Expr last = min((at[1] + 1) * kBlock, x.dim(1).expr()) - 1;
+                    return read(x, replaced(at, 1, last));
+                  });
+}
+
+Value scan_rows(Fold how, const Value& x, const Value& segments, bool of_totals) {
+  const Dim& length = x.dim(1);
+  if (length.is_constant() ? length <= 2 * kBlock : of_totals && length <= kMostTotals) {
+    return scan_blocks(how, x, segments, length);
+  }
+  const Value local = scan_blocks(how, x, segments, kBlock);
+  const Value totals = scan_rows(how, block_ends(local), block_ends(segments), true);
+  return generate(x.shape(), [&](Reader& read, const Position& at) {
+    const Expr previous = max(at[1] / kBlock - 1, 0);
+    const Expr previous_end = min((previous + 1) * kBlock - 1, at[1]);
+    const Expr carries =
+        (at[1] >= kBlock) & same_segment(read, segments, at[0], previous_end, at[1]);
+    const Expr own = read(local, at);
+    return select(carries, fold(how, read(totals, {at[0], previous, at[2]}), own), own);
+  });
+}
+
+}  // namespace
+
+Value scan(Fold fold, const Value& x, int64_t axis) {
+  const int along = wrap_axis(axis, x.rank());
+  const Value rows = reshape(
+      x, {product(part(x.shape(), 0, along)), x.dim(along), product(part(x.shape(), along + 1))});
+  return reshape(segmented_scan(fold, rows, {}), x.shape());
+}
+
+Value segmented_scan(Fold fold, const Value& x, const Value& segments) {
+  return cast(x.dtype(), scan_rows(fold, widen(x), segments, false));
+}
+
+Value true_positions(const Value& mask, const Dim& count) {
+  const Value seen = scan(Fold::sum, cast(i32, mask), 0);
+  return generate({count}, [&](Reader& read, const Position& at) {
+    return cast(i32, partition_point(mask.dim(0), [&](const Expr& i, const Expr& inside) {
+                  return read(seen, {i}, inside) <= cast(i32, at[0]);
+                }));
+  });
+}
+
+}  // namespace tilewright

@@ -1,0 +1,18 @@
+// Running totals.
+#pragma once
+
+#include "graph/value.h"
+
+namespace tilewright {
+
+/// Each element folded with those before it along `axis`, in a fixed order.
+Value scan(Fold fold, const Value& x, int64_t axis);
+
+/// A scan along axis 1 of `x`, which is [rows, n, columns], that starts afresh wherever the sorted
+/// integers `segments`, which are [rows, n], change.
+Value segmented_scan(Fold fold, const Value& x, const Value& segments);
+
+/// The i32 positions of the first `count` true elements of the vector `mask`, which has that many.
+Value true_positions(const Value& mask, const Dim& count);
+
+}  // namespace tilewright

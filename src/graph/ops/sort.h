@@ -1,0 +1,30 @@
+// Sorting and searching.
+#pragma once
+
+#include <functional>
+
+#include "graph/value.h"
+
+namespace tilewright {
+
+/// A binary search: how many indices in [0, length) satisfy `holds`, given that those come first.
+/// `holds` may be asked about other indices too, so it must guard its reads with `inside`.
+Expr partition_point(const Dim& length,
+                     const std::function<Expr(const Expr& index, const Expr& inside)>& holds);
+
+/// Integers that are ordered as the elements of `x` are, with NaN last.
+Value sort_keys(const Value& x);
+
+enum class Direction : bool { ascending, descending };
+
+/// The i32 positions along the last axis of the first `count` elements in sorted order. Equal
+/// elements keep their order.
+Value sorted_order(const Value& x, const Dim& count, Direction direction = Direction::ascending);
+
+/// The elements of `x` along `axis` that `indices` name, which have the shape of the result.
+Value take_along(const Value& x, const Value& indices, int64_t axis);
+
+/// For each row of the matrix `x`, how many rows come before it in dictionary order, as i32.
+Value rank_rows(const Value& x);
+
+}  // namespace tilewright
