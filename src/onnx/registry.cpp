@@ -1,30 +1,51 @@
 #include <unordered_map>
 
 #include "onnx/operator.h"
+#include "onnx/operators/delegation.h"
 
 namespace tilewright::onnx {
 
 // Each is defined by the file of that name under operators/.
 OperatorTable activation_operators();
+OperatorTable algebra_operators();
+OperatorTable attention_operators();
 OperatorTable constant_operators();
 OperatorTable control_flow_operators();
 OperatorTable elementwise_operators();
+OperatorTable indexing_operators();
 OperatorTable layout_operators();
 OperatorTable linear_operators();
+OperatorTable loss_operators();
+OperatorTable ngrams_operators();
 OperatorTable normalization_operators();
+OperatorTable ordering_operators();
 OperatorTable pooling_operators();
+OperatorTable random_operators();
 OperatorTable reduction_operators();
+OperatorTable regions_operators();
+OperatorTable resize_operators();
+OperatorTable sampling_operators();
+OperatorTable scattering_operators();
 OperatorTable sequence_operators();
+OperatorTable signal_operators();
 OperatorTable slicing_operators();
+OperatorTable suppression_operators();
+OperatorTable unfolding_operators();
 
 namespace {
 
 std::vector<OperatorTable> tables() {
   return {
-      activation_operators(),    constant_operators(), control_flow_operators(),
-      elementwise_operators(),   layout_operators(),   linear_operators(),
-      normalization_operators(), pooling_operators(),  reduction_operators(),
-      sequence_operators(),      slicing_operators(),
+      activation_operators(), algebra_operators(),       attention_operators(),
+      constant_operators(),   control_flow_operators(),  elementwise_operators(),
+      indexing_operators(),   layout_operators(),        linear_operators(),
+      loss_operators(),
+
+      ngrams_operators(),     normalization_operators(), ordering_operators(),
+      pooling_operators(),    random_operators(),        reduction_operators(),
+      regions_operators(),    resize_operators(),        sampling_operators(),
+      scattering_operators(), sequence_operators(),      signal_operators(),
+      slicing_operators(),    suppression_operators(),   unfolding_operators(),
   };
 }
 
@@ -56,6 +77,12 @@ const Operator* find_operator(std::string_view domain, std::string_view name, in
     if (best == nullptr || row->since_opset > best->since_opset) best = row;
   }
   return best;
+}
+
+Value lower_as(std::string_view name, const Node& node, const Values& inputs) {
+  const Operator* row = find_operator("", name, INT32_MAX);
+  ensure(row != nullptr, "the operator exists");
+  return std::get<Data>(row->lower(node.with_inputs(inputs))).front().tensor;
 }
 
 }  // namespace tilewright::onnx

@@ -1,0 +1,224 @@
+// Resize and Upsample, one axis at a time.
+#include <cmath>
+#include <numeric>
+
+#include "graph/ops/resample.h"
+#include "onnx/operator.h"
+
+namespace tilewright::onnx {
+namespace {
+
+struct Ratio {
+  Dim over = 1;
+  Dim under = 1;
+};
+
+/// The simple fraction that a float stands for: 3/5 for 0.6f. It is the first convergent of its
+/// continued fraction that rounds to the same float, or the last within `largest_denominator`.
+Ratio simple_fraction(const Node& node, double value, int64_t largest_denominator) {
+  if (!(std::fabs(value) < 0x1p24)) node.fail("cannot resize by {}", value);
+  std::array<int64_t, 2> over{1, 0};
+  std::array<int64_t, 2> under{0, 1};
+  for (double rest = value; rest < 0x1p24; rest = 1 / (rest - std::floor(rest))) {
+    const auto whole = static_cast<int64_t>(std::floor(rest));
+    if (whole * under[0] + under[1] > largest_denominator) break;
+    over = {whole * over[0] + over[1], over[0]};
+    under = {whole * under[0] + under[1], under[0]};
+    const double fraction = static_cast<double>(over[0]) / static_cast<double>(under[0]);
+    if (static_cast<float>(fraction) == static_cast<float>(value) || rest == std::floor(rest))
+      break;
+  }
+  return {over[0], under[0]};
+}
+
+Ratio reduced(const Dim& over, const Dim& under) {
+  if (const Dim whole = over / under; whole.is_constant() && (whole * under - over).is(0)) {
+    return {whole, 1};
+  }
+  if (!over.is_constant() || !under.is_constant()) return {over, under};
+  const int64_t common = std::gcd(over.fixed(), under.fixed());
+  return {over / common, under / common};
+}
+
+struct Axis {
+  int axis = 0;
+  Dim from;
+  Dim to;
+  Ratio scale;
+  Ratio extent;  ///< from * scale, which `to` is rounded from.
+  Ratio roi_start = {0, 1};
+  Ratio roi_end = {1, 1};
+};
+
+Axis scaled_axis(const Value& x, int64_t axis, const Ratio& scale) {
+  const Dim from = x.dim(static_cast<int>(axis));
+  return {.axis = static_cast<int>(axis),
+          .from = from,
+          .to = from * scale.over / scale.under,
+          .scale = scale,
+          .extent = {from * scale.over, scale.under}};
+}
+
+std::vector<Axis> by_scales(const Node& node, const Axes& axes, const std::vector<double>& scales) {
+  if (scales.size() != axes.size()) {
+    node.fail("needs {} scales, but has {}", axes.size(), scales.size());
+  }
+  std::vector<Axis> plan;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const Ratio scale = simple_fraction(node, scales[i], 1 << 20);
+    if (scale.over <= 0) node.fail("scales must be positive, but one is {}", scales[i]);
+    plan.push_back(scaled_axis(node.input(0), axes[i], scale));
+  }
+  return plan;
+}
+
+std::vector<Axis> by_sizes(const Node& node, const Axes& axes, const Shape& sizes) {
+  if (sizes.size() != axes.size())
+    node.fail("needs {} sizes, but has {}", axes.size(), sizes.size());
+  const Value x = node.input(0);
+  std::vector<Axis> plan;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const Dim from = x.dim(static_cast<int>(axes[i]));
+    if (from == 0 && sizes[i] != 0) node.fail("cannot resize {} to {}", x.type(), sizes);
+    plan.push_back(scaled_axis(x, axes[i], from == 0 ? Ratio{} : reduced(sizes[i], from)));
+    plan.back().to = sizes[i];
+    plan.back().extent = {sizes[i], 1};
+  }
+
+  const int policy =
+      node.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
+  if (policy == 0 || plan.empty()) return plan;
+  Ratio scale = plan.front().scale;
+  for (const Axis& axis : plan) {
+    const bool smaller = axis.scale.over * scale.under < scale.over * axis.scale.under;
+    if (smaller == (policy == 1)) scale = axis.scale;
+  }
+  for (Axis& axis : plan) {
+    axis = scaled_axis(x, axis.axis, scale);
+    axis.to = (axis.extent.over * 2 + scale.under) / (scale.under * 2);
+  }
+  return plan;
+}
+
+void add_region(const Node& node, std::vector<Axis>& plan) {
+  const std::vector<double> roi = node.known_numbers(1);
+  if (roi.size() != 2 * plan.size()) {
+    node.fail("roi must have {} elements, but has {}", 2 * plan.size(), roi.size());
+  }
+  for (std::size_t i = 0; i < plan.size(); ++i) {
+    plan[i].roi_start = simple_fraction(node, roi[i], 1 << 14);
+    plan[i].roi_end = simple_fraction(node, roi[plan.size() + i], 1 << 14);
+  }
+}
+
+enum class Mapping : std::uint8_t {
+  half_pixel,
+  half_pixel_symmetric,
+  pytorch_half_pixel,
+  align_corners,
+  asymmetric,
+  tf_half_pixel_for_nn,
+  tf_crop_and_resize,
+};
+
+/// Spreads the result's elements from one end of the region to the other.
+Sampling across_region(const Axis& axis, bool single_at_centre) {
+  const Dim unit = axis.roi_start.under * axis.roi_end.under;
+  const Dim last = unit.is(1) ? axis.from - 1 : axis.from.fixed() - 1;
+  const Dim start = axis.roi_start.over * axis.roi_end.under * last;
+  const Dim end = axis.roi_end.over * axis.roi_start.under * last;
+  const Dim gaps = axis.extent.over - axis.extent.under;
+  if (gaps <= 0) return {axis.to, 0, single_at_centre ? start + end : 0, unit * 2};
+  return {axis.to, (end - start) * axis.extent.under, start * gaps, unit * gaps};
+}
+
+Sampling sampling_of(const Axis& axis, Mapping mapping) {
+  const auto& [over, under] = axis.scale;
+  const auto centred = [&](const Dim& shift) {
+    return Sampling{axis.to, under * 2, under - over + shift, over * 2};
+  };
+  switch (mapping) {
+    case Mapping::half_pixel: return centred(0);
+    case Mapping::half_pixel_symmetric: return centred(axis.from * over - axis.to * under);
+    case Mapping::pytorch_half_pixel: return axis.to > 1 ? centred(0) : Sampling{axis.to, 0, 0, 1};
+    case Mapping::asymmetric: return {axis.to, under, 0, over};
+    case Mapping::tf_half_pixel_for_nn: return centred(over);
+    default: return across_region(axis, mapping == Mapping::tf_crop_and_resize);
+  }
+}
+
+Filter filter_of(const Node& node, const Ratio& scale) {
+  const bool stretched = node.flag("antialias") && scale.over < scale.under;
+  return {.cubic = node.string("mode") == "cubic",
+          .cubic_a = node.number("cubic_coeff_a", -0.75),
+          .exclude_outside = node.flag("exclude_outside"),
+          .stretch = stretched ? scale.under : 1,
+          .unit = stretched ? scale.over : 1};
+}
+
+Rounding rounding_of(const Node& node, const Ratio& scale) {
+  if (node.opset() < 11) return scale.over < scale.under ? Rounding::up : Rounding::down;
+  return static_cast<Rounding>(
+      node.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
+}
+
+Value narrow(DType dtype, const Value& y) {
+  if (y.dtype() == dtype || is_float(dtype)) return cast(dtype, y);
+  return map(y, [&](const Expr& e) {
+    return cast(dtype, clamp(round(e), cast(f32, lowest(dtype)), cast(f32, highest(dtype))));
+  });
+}
+
+Value resample(const Node& node, const std::vector<Axis>& plan, Mapping mapping) {
+  const Value x = node.input(0);
+  const bool nearest = node.choice("mode", {"nearest", "linear", "bilinear", "cubic"}) == 0;
+  const bool crops = mapping == Mapping::tf_crop_and_resize;
+  Shape shape = x.shape();
+  for (const Axis& axis : plan) shape[axis.axis] = axis.to;
+  if (product(shape) == 0) return zeros(x.dtype(), shape);
+
+  Value y = nearest || x.dtype() == f64 ? x : cast(f32, x);
+  for (const Axis& axis : plan) {
+    if (!crops && (axis.scale.over - axis.scale.under).is(0)) continue;
+    const Sampling sampling = sampling_of(axis, mapping);
+    y = nearest ? resample_nearest(y, axis.axis, sampling, rounding_of(node, axis.scale))
+                : resample_filtered(y, axis.axis, sampling, filter_of(node, axis.scale));
+    if (crops) {
+      y = fill_outside(y, axis.axis, sampling, axis.from, node.number("extrapolation_value", 0));
+    }
+  }
+  return narrow(x.dtype(), y);
+}
+
+Value upsample(const Node& node) {
+  const Axes axes = axis_range(0, node.input(0).rank());
+  const auto scales = node.has_input(1) ? node.known_numbers(1) : node.numbers("scales");
+  return resample(node, by_scales(node, axes, scales), Mapping::asymmetric);
+}
+
+Value resize(const Node& node) {
+  const int rank = node.input(0).rank();
+  const Axes axes = wrap_axes(node.integers("axes", axis_range(0, rank)), rank);
+  const auto mapping = static_cast<Mapping>(
+      node.choice("coordinate_transformation_mode",
+                  {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+                   "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"}));
+  const auto given = [&](int i) { return node.has_input(i) && node.input(i).size() != 0; };
+  if (given(2) == given(3)) node.fail("needs either scales or sizes, and not both");
+  std::vector<Axis> plan = given(2) ? by_scales(node, axes, node.known_numbers(2))
+                                    : by_sizes(node, axes, node.known_dims(3));
+  if (mapping == Mapping::tf_crop_and_resize && given(1)) add_region(node, plan);
+  return resample(node, plan, mapping);
+}
+
+constexpr Operator kOperators[] = {
+    {.name = "Resize", .lower = upsample, .since_opset = 10},
+    {.name = "Resize", .lower = resize, .since_opset = 11},
+    {.name = "Upsample", .lower = upsample},
+};
+
+}  // namespace
+
+OperatorTable resize_operators() { return kOperators; }
+
+}  // namespace tilewright::onnx
