@@ -13,6 +13,7 @@ OperatorTable constant_operators();
 OperatorTable control_flow_operators();
 OperatorTable elementwise_operators();
 OperatorTable indexing_operators();
+OperatorTable integer_products_operators();
 OperatorTable layout_operators();
 OperatorTable linear_operators();
 OperatorTable loss_operators();
@@ -20,6 +21,7 @@ OperatorTable ngrams_operators();
 OperatorTable normalization_operators();
 OperatorTable ordering_operators();
 OperatorTable pooling_operators();
+OperatorTable quantization_operators();
 OperatorTable random_operators();
 OperatorTable reduction_operators();
 OperatorTable regions_operators();
@@ -36,16 +38,21 @@ namespace {
 
 std::vector<OperatorTable> tables() {
   return {
-      activation_operators(), algebra_operators(),       attention_operators(),
-      constant_operators(),   control_flow_operators(),  elementwise_operators(),
-      indexing_operators(),   layout_operators(),        linear_operators(),
+      activation_operators(),   algebra_operators(),
+      attention_operators(),    constant_operators(),
+      control_flow_operators(), elementwise_operators(),
+      indexing_operators(),     integer_products_operators(),
+      layout_operators(),       linear_operators(),
       loss_operators(),
 
-      ngrams_operators(),     normalization_operators(), ordering_operators(),
-      pooling_operators(),    random_operators(),        reduction_operators(),
-      regions_operators(),    resize_operators(),        sampling_operators(),
-      scattering_operators(), sequence_operators(),      signal_operators(),
-      slicing_operators(),    suppression_operators(),   unfolding_operators(),
+      ngrams_operators(),       normalization_operators(),
+      ordering_operators(),     pooling_operators(),
+      quantization_operators(), random_operators(),
+      reduction_operators(),    regions_operators(),
+      resize_operators(),       sampling_operators(),
+      scattering_operators(),   sequence_operators(),
+      signal_operators(),       slicing_operators(),
+      suppression_operators(),  unfolding_operators(),
   };
 }
 

@@ -1,0 +1,33 @@
+// Integers that stand for real numbers: (integer - zero point) * scale.
+#pragma once
+
+#include "graph/value.h"
+
+namespace tilewright {
+
+/// `x` less `zero_point`, as i32. The zero point broadcasts, and may be left out.
+Value less_zero_point(const Value& x, const Value& zero_point);
+
+/// The numbers that `x` stands for, in the type of `scale`, which broadcasts.
+Value dequantize(const Value& x, const Value& scale, const Value& zero_point);
+
+/// The nearest integers of `bits` bits, ties to even, in the type of `zero_point`. They saturate.
+Value quantize(const Value& x, const Value& scale, const Value& zero_point, int bits);
+
+/// The same for `steps`, which have been divided by their scale already.
+Value round_and_saturate(const Value& steps, const Value& zero_point, int bits);
+
+struct Quantized {
+  Value integers, scale, zero_point;
+};
+
+/// `x` as u8, with the scalars that map its range, and 0, onto theirs.
+Quantized quantize_dynamically(const Value& x);
+
+/// A tensor of `shape` in which each of `parameters` serves `block` neighbours along `axis`.
+Value repeat_for_blocks(const Value& parameters, const Shape& shape, int axis, int64_t block);
+
+/// The first `count` fields of `bits` bits along the last axis of `bytes`, low bits first, as u8.
+Value unpack_bits(const Value& bytes, int64_t bits, const Dim& count);
+
+}  // namespace tilewright
