@@ -17,6 +17,9 @@ OperatorTable integer_products_operators();
 OperatorTable layout_operators();
 OperatorTable linear_operators();
 OperatorTable loss_operators();
+OperatorTable microsoft_attention_operators();
+OperatorTable microsoft_operators();
+OperatorTable microsoft_qlinear_operators();
 OperatorTable ngrams_operators();
 OperatorTable normalization_operators();
 OperatorTable ordering_operators();
@@ -43,8 +46,8 @@ std::vector<OperatorTable> tables() {
       control_flow_operators(), elementwise_operators(),
       indexing_operators(),     integer_products_operators(),
       layout_operators(),       linear_operators(),
-      loss_operators(),
-
+      loss_operators(),         microsoft_attention_operators(),
+      microsoft_operators(),    microsoft_qlinear_operators(),
       ngrams_operators(),       normalization_operators(),
       ordering_operators(),     pooling_operators(),
       quantization_operators(), random_operators(),
