@@ -34,6 +34,8 @@ void ensure_within(const Capabilities& capabilities, const Shader& shader) {
          "a shader has no more buffers than the device allows");
   ensure(!capabilities.workgroups || shader.invocations <= capabilities.max_invocations,
          "a workgroup is no larger than the device allows");
+  ensure(capabilities.workgroups || std::ranges::count(shader.writes, true) == 1,
+         "a fragment shader writes one buffer");
   ensure(shader.uniforms <= kMaxUniforms, "a shader's uniforms fit");
   ensure(!shader.subgroups || (capabilities.subgroup_size > 0 &&
                                shader.invocations % capabilities.subgroup_size == 0),
@@ -53,6 +55,16 @@ void ensure_within(const Capabilities& capabilities, const Dispatch& dispatch) {
                                        : region.offset == 0,
            "a binding starts where the device allows");
   }
+}
+
+std::shared_ptr<HostBuffer> allocate_on_heap(int64_t bytes) {
+  struct HeapBuffer : HostBuffer {
+    std::vector<std::byte> storage;
+  };
+  auto buffer = std::make_shared<HeapBuffer>();
+  buffer->storage.resize(bytes);
+  buffer->bytes = buffer->storage;
+  return buffer;
 }
 
 void Callbacks::call() {

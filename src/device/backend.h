@@ -18,6 +18,13 @@ struct GpuOptions {
   CapabilityMask mask = {};
 };
 
+/// No kernel has a use for more.
+inline constexpr int kMostBindings = 32;
+
+/// How long a wait for a real GPU spins before it sleeps. Waking takes tens of microseconds, which
+/// matters only to a short job.
+inline constexpr std::chrono::milliseconds kSpinTime{25};
+
 /// Kinds of device, best first.
 enum class GpuKind : std::uint8_t { discrete, integrated, other, software };
 
@@ -36,6 +43,8 @@ struct Survey {
 
 /// Each fails, with the remedy, if its interface is missing.
 Survey survey_vulkan();
+Survey survey_webgpu();
+Survey survey_gles();
 
 /// For a device that does not say.
 int estimated_compute_units(GpuKind kind);
@@ -47,6 +56,9 @@ std::vector<std::string> in_words(const Capabilities& capabilities, bool has_tim
 void ensure_within(const Capabilities& capabilities, const Shader& shader);
 void ensure_within(const Capabilities& capabilities, const Dispatch& dispatch);
 
+/// For a back end that stages every transfer: ordinary memory.
+std::shared_ptr<HostBuffer> allocate_on_heap(int64_t bytes);
+
 constexpr int64_t aligned(int64_t bytes, int64_t alignment) {
   return (bytes + alignment - 1) / alignment * alignment;
 }
@@ -54,11 +66,19 @@ constexpr int64_t aligned(int64_t bytes, int64_t alignment) {
 /// Callbacks that are due, held until the Gpu is polled.
 class Callbacks {
  public:
-  template <class Result>
-  void add(std::function<void(std::exception_ptr, Result)> done, std::exception_ptr error,
-           Result result = {}) {
-    due_.emplace_back([done = std::move(done), error = std::move(error),
-                       result = std::move(result)]() mutable { done(error, std::move(result)); });
+  /// `done` will get what `outcome` returns now, or what it throws.
+  template <class Result, class Outcome>
+  void add(std::function<void(std::exception_ptr, Result)> done, const Outcome& outcome) {
+    std::exception_ptr error;
+    Result result;
+    try {
+      result = outcome();
+    } catch (...) {
+      error = std::current_exception();
+    }
+    due_.emplace_back([done = std::move(done), error, result = std::move(result)]() mutable {
+      done(error, std::move(result));
+    });
   }
 
   bool empty() const { return due_.empty(); }

@@ -42,15 +42,10 @@ void BackgroundCompiler::start(std::vector<Shader> shaders, Gpu::Compiled done) 
 void BackgroundCompiler::collect(std::chrono::microseconds patience) {
   if (busy()) batches_.front().pipelines.wait_for(patience);
   batches_.remove_if([&](Batch& batch) {
-    if (batch.pipelines.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
-      return false;
-    try {
-      Gpu::Pipelines pipelines = batch.pipelines.get();
-      due_.add(std::move(batch.done), nullptr, std::move(pipelines));
-    } catch (...) {
-      due_.add(std::move(batch.done), std::current_exception());
-    }
-    return true;
+    const bool ready =
+        batch.pipelines.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    if (ready) due_.add(std::move(batch.done), [&] { return batch.pipelines.get(); });
+    return ready;
   });
 }
 

@@ -19,6 +19,8 @@ struct Driver {
 /// In order of preference.
 constexpr std::array kDrivers = {
     Driver{.backend = Backend::vulkan, .title = "Vulkan", .survey = survey_vulkan},
+    Driver{.backend = Backend::webgpu, .title = "WebGPU", .survey = survey_webgpu},
+    Driver{.backend = Backend::gles, .title = "GLES", .survey = survey_gles},
 };
 
 /// The driver's devices, numbered best first. Its problems are added to `problems`.

@@ -1,9 +1,9 @@
-// The GLSL 450 printer.
+// The GLSL printer: compute shaders in GLSL 450, and fragment shaders in GLSL ES 3.00.
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
-#include "core/error.h"
+#include "shader/listing.h"
 #include "shader/print.h"
 
 namespace tilewright {
@@ -37,26 +37,6 @@ std::string literal(const Expr& e) {
   return bits <= INT32_MIN ? "(-2147483647 - 1)" : text("{}", std::min<int64_t>(bits, INT32_MAX));
 }
 
-std::string_view infix(const Expr& e) {
-  const bool logical = e.dtype() == boolean;
-  switch (e.op()) {
-    case Op::add: return " + ";
-    case Op::subtract: return " - ";
-    case Op::multiply: return " * ";
-    case Op::divide: return " / ";
-    case Op::remainder: return " % ";
-    case Op::equal: return " == ";
-    case Op::less: return " < ";
-    case Op::less_equal: return " <= ";
-    case Op::bit_and: return logical ? " && " : " & ";
-    case Op::bit_or: return logical ? " || " : " | ";
-    case Op::bit_xor: return logical ? " != " : " ^ ";
-    case Op::shift_left: return " << ";
-    case Op::shift_right: return " >> ";
-    default: return "";
-  }
-}
-
 std::string function_name(const Expr& e) {
   switch (e.op()) {
     case Op::min: return "min";
@@ -84,18 +64,11 @@ std::string operand(const Expr& e) {
   return compound ? text("({})", spell(e)) : spell(e);
 }
 
-std::string list(std::span<const Expr> args, std::string_view separator = ", ",
-                 std::string (*each)(const Expr&) = spell) {
-  std::vector<std::string> parts;
-  for (const Expr& arg : args) parts.push_back(each(arg));
-  return join(parts, separator);
-}
-
 std::string spell(const Expr& e) {
   if (e.dtype() == kIndex && (e.op() == Op::divide || e.op() == Op::remainder)) {
     return text("int(uint({}){}uint({}))", spell(e.arg(0)), infix(e), spell(e.arg(1)));
   }
-  if (!infix(e).empty()) return list(e.args(), infix(e), operand);
+  if (!infix(e).empty()) return list(e.args(), operand, infix(e));
   switch (e.op()) {
     case Op::constant: return literal(e);
     case Op::symbol: return text("size{}", e.id());
@@ -105,22 +78,21 @@ std::string spell(const Expr& e) {
     case Op::bit_not: return (e.dtype() == boolean ? "!" : "~") + operand(e.arg(0));
     case Op::select:
       return text("{} ? {}", operand(e.arg(0)),
-                  list(std::span(e.args()).subspan(1), " : ", operand));
-    case Op::join_words: return text("packDouble2x32(uvec2({}))", list(e.args()));
+                  list(std::span(e.args()).subspan(1), operand, " : "));
+    case Op::join_words: return text("packDouble2x32(uvec2({}))", list(e.args(), spell));
     case Op::word: return text("unpackDouble2x32({}).{}", spell(e.arg(0)), "xy"[e.id()]);
-    case Op::pack_halves: return text("packHalf2x16(vec2({}))", list(e.args()));
+    case Op::pack_halves: return text("packHalf2x16(vec2({}))", list(e.args(), spell));
     case Op::half: return text("unpackHalf2x16({}).{}", spell(e.arg(0)), "xy"[e.id()]);
-    case Op::vector_load: return text("buffer{}[{}]", e.id(), spell(e.arg(1)));
     case Op::component: return text("{}.{}", spell(e.arg(0)), "xyzw"[e.id()]);
     case Op::shuffle_xor: return text("subgroupShuffleXor({}, {}u)", spell(e.arg(0)), e.id());
-    default: return text("{}({})", function_name(e), list(e.args()));
+    default: return text("{}({})", function_name(e), list(e.args(), spell));
   }
 }
 
 /// The words that a store has after its address, as one value.
 std::string stored_vector(const Statement& store) {
   const auto words = std::span(store.args).subspan(1);
-  return words.size() == 1 ? spell(words[0]) : text("uvec{}({})", words.size(), list(words));
+  return words.size() == 1 ? spell(words[0]) : text("uvec{}({})", words.size(), list(words, spell));
 }
 
 std::string matrix_type(const MatrixDeclaration& matrix) {
@@ -134,31 +106,24 @@ std::string matrix_type(const MatrixDeclaration& matrix) {
   }
 }
 
-class Printer {
+class Printer : Listing {
  public:
   Printer(const Syntax& kernel, const Capabilities& caps) : kernel_(kernel), caps_(caps) {}
 
   std::string run(int uniforms, bool folded) {
-    preamble();
-    declarations(uniforms);
+    fragment() ? fragment_declarations(uniforms) : compute_declarations(uniforms);
     line("\nvoid main() {{");
-    ++depth_;
-    indices(folded);
-    for (const Statement& s : kernel_.body) statement(s);
-    --depth_;
-    line("}}");
-    return out_;
+    block([&] {
+      fragment() ? fragment_indices(uniforms) : compute_indices(folded);
+      for (const Statement& s : kernel_.body) statement(s);
+    });
+    return take();
   }
 
  private:
-  template <class... Args>
-  void line(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
-    out_.append(2 * static_cast<std::size_t>(depth_), ' ');
-    out_ += text(pattern, arguments...);
-    out_ += '\n';
-  }
+  bool fragment() const { return caps_.language == Language::glsl_es; }
 
-  void preamble() {
+  void compute_declarations(int uniforms) {
     line("#version 450");
     const auto require = [&](std::string_view name) { line("#extension GL_{} : require", name); };
     require("EXT_control_flow_attributes");
@@ -170,9 +135,6 @@ class Printer {
     }
     line("\n// {}", kernel_.name);
     line("layout(local_size_x = {}) in;", kernel_.invocations);
-  }
-
-  void declarations(int uniforms) {
     for (int i = 0; const BufferDeclaration& buffer : kernel_.buffers) {
       line("layout(std430, binding = {0}) restrict {1} buffer Buffer{0} {{ {2} buffer{0}[]; }};",
            i++, buffer.written ? "writeonly" : "readonly", type_name(u32, buffer.width));
@@ -185,7 +147,7 @@ class Printer {
     }
   }
 
-  void indices(bool folded) {
+  void compute_indices(bool folded) {
     const std::string local = spell(kernel_.local_index);
     if (kernel_.subgroups) {
       line("int {} = int(gl_SubgroupID * {}u + gl_SubgroupInvocationID);", local,
@@ -203,11 +165,43 @@ class Printer {
     }
   }
 
+  void fragment_declarations(int uniforms) {
+    line("#version 300 es");
+    for (const char* type : {"float", "int", "usampler2D"}) line("precision highp {};", type);
+    line("\n// {}", kernel_.name);
+    if (uniforms > 0) line("uniform int sizes[{}];", uniforms);
+    line("uniform ivec2 folds[{}];", kernel_.buffers.size());
+    for (int i = 0; i < std::ssize(kernel_.buffers); ++i) {
+      line("{} buffer{};", kernel_.buffers[i].written ? "out uvec4" : "uniform usampler2D", i);
+    }
+    line("\nivec2 place(int texel, ivec2 fold) {{ return ivec2(texel & fold.x, texel >> fold.y); }}");
+  }
+
+  void fragment_indices(int uniforms) {
+    for (int i = 0; i < uniforms; ++i) line("int size{0} = sizes[{0}];", i);
+    const auto result = std::ranges::find(kernel_.buffers, true, &BufferDeclaration::written);
+    line("int {} = (int(gl_FragCoord.y) << folds[{}].y) + int(gl_FragCoord.x);",
+         spell(kernel_.work_index), result - kernel_.buffers.begin());
+    line("buffer{} = uvec4(0u);", result - kernel_.buffers.begin());
+    line("if ({} >= {}) return;", spell(kernel_.work_index), spell(kernel_.count));
+  }
+
   void body(const Statement& outer) {
-    ++depth_;
-    for (const Statement& s : outer.body) statement(s);
-    --depth_;
-    line("}}");
+    block([&] {
+      for (const Statement& s : outer.body) statement(s);
+    });
+  }
+
+  void load(const Statement& s) {
+    const Expr& guard = s.args[0].arg(0);
+    const int buffer = s.args[0].id();
+    const std::string address = spell(s.args[0].arg(1));
+    const std::string value =
+        fragment() ? text("texelFetch(buffer{0}, place({1}, folds[{0}]), 0)", buffer, address)
+                   : text("buffer{}[{}]", buffer, address);
+    if (guard.is(1)) return declare(s, value);
+    declare(s, type_name(u32, s.width) + "(0u)");
+    line("if ({}) {} = {};", spell(guard), spell(s.target), value);
   }
 
   void declare(const Statement& s, const std::string& value) {
@@ -215,22 +209,20 @@ class Printer {
   }
 
   void statement(const Statement& s) {
+    if (s.kind == Kind::let && s.args[0].op() == Op::vector_load) return load(s);
     const std::string first = s.args.empty() ? "" : spell(s.args[0]);
     switch (s.kind) {
       case Kind::let:
-        if (s.args[0].op() == Op::vector_load && !s.args[0].arg(0).is(1)) {
-          declare(s, type_name(u32, s.width) + "(0u)");
-          return line("if ({}) {} = {};", spell(s.args[0].arg(0)), spell(s.target), first);
-        }
-        [[fallthrough]];
       case Kind::var: return declare(s, first);
       case Kind::assign: return line("{} = {};", spell(s.target), first);
       case Kind::loop:
-        line("{0}for (int {1} = 0; {1} < {2}; ++{1}) {{", s.unroll ? "[[unroll]] " : "",
+        line("{0}for (int {1} = 0; {1} < {2}; ++{1}) {{", s.unroll && !fragment() ? "[[unroll]] " : "",
              spell(s.target), operand(s.args[0]));
         return body(s);
       case Kind::when: line("if ({}) {{", first); return body(s);
-      case Kind::store: return line("buffer{}[{}] = {};", s.id, first, stored_vector(s));
+      case Kind::store:
+        if (fragment()) return line("buffer{} = {};", s.id, stored_vector(s));
+        return line("buffer{}[{}] = {};", s.id, first, stored_vector(s));
       case Kind::shared_load: return declare(s, text("{}[{}]", kernel_.arrays[s.id].name, first));
       case Kind::shared_store:
         return line("{}[{}] = {};", kernel_.arrays[s.id].name, first, stored_vector(s));
@@ -250,13 +242,11 @@ class Printer {
     if (s.kind == Kind::matrix_load) line("{} {};", type, name(0));
     line("coopMat{}({}, {}, {}, gl_CooperativeMatrixLayout{}Major);",
          s.kind == Kind::matrix_load ? "Load" : "Store", name(0), kernel_.arrays[s.id].name,
-         list(s.args), s.column_major ? "Column" : "Row");
+         list(s.args, spell), s.column_major ? "Column" : "Row");
   }
 
   const Syntax& kernel_;
   const Capabilities& caps_;
-  std::string out_;
-  int depth_ = 0;
 };
 
 }  // namespace

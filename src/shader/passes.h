@@ -11,9 +11,10 @@ namespace tilewright {
 /// undefined: what is still divided is unsigned, by a divisor that is not 0.
 void lower_types(Syntax& kernel);
 
-/// Gives each buffer the widest vector that all of its accesses are aligned to. Loads become
-/// `vector_load`s, and the addresses of those and of stores then count vectors.
-void widen_accesses(Syntax& kernel);
+/// Gives each buffer the widest vector that all of its accesses are aligned to, or a whole texel on
+/// a fragment target. Loads become `vector_load`s, and the addresses of those and of stores then
+/// count vectors.
+void widen_accesses(Syntax& kernel, const Capabilities& caps);
 
 /// Names what is used twice, and each guarded `vector_load`, which is then always the whole of a
 /// `let`. Indices that are still divided are not negative. What depends only on symbols becomes a

@@ -24,7 +24,7 @@ PrintedKernel print(const Kernel& kernel) {
 
   lower_types(syntax);
   check_types(syntax, caps);
-  widen_accesses(syntax);
+  widen_accesses(syntax, caps);
   printed.uniforms = name_subexpressions(syntax);
 
   Shader& shader = printed.shader;
@@ -33,7 +33,8 @@ PrintedKernel print(const Kernel& kernel) {
   shader.invocations = syntax.invocations;
   shader.subgroups = syntax.subgroups;
   for (const BufferDeclaration& buffer : syntax.buffers) shader.writes.push_back(buffer.written);
-  shader.source = print_glsl(syntax, caps, shader.uniforms, may_fold(printed.groups, caps));
+  const auto printer = caps.language == Language::wgsl ? print_wgsl : print_glsl;
+  shader.source = printer(syntax, caps, shader.uniforms, may_fold(printed.groups, caps));
   return printed;
 }
 

@@ -21,5 +21,6 @@ inline bool may_fold(const Expr& groups, const Capabilities& caps) {
 
 /// The printers. `folded` is `may_fold` of the kernel.
 std::string print_glsl(const Syntax& kernel, const Capabilities& caps, int uniforms, bool folded);
+std::string print_wgsl(const Syntax& kernel, const Capabilities& caps, int uniforms, bool folded);
 
 }  // namespace tilewright

@@ -9,8 +9,12 @@ namespace tilewright {
 /// The most 32-bit uniforms that a shader has: Vulkan's guaranteed 128 bytes of push constants.
 inline constexpr int kMaxUniforms = 32;
 
-/// The entry point is `main`. Buffer `i` is at binding `i` of set 0, and in GLSL 450 the uniforms
-/// are push constants.
+/// The entry point is `main`. Buffer `i` is at binding `i` of set 0. The uniforms are push
+/// constants in GLSL 450, and a uniform buffer at the next binding in WGSL.
+///
+/// In GLSL ES the one buffer that is written is the render target, any other is the texture
+/// `buffer<i>`, and the uniforms are `int sizes[]`. Texel `t` of buffer `i` is at
+/// `(t & folds[i].x, t >> folds[i].y)`, and the device sets `ivec2 folds[]`.
 struct Shader {
   std::string name;  ///< An identifier that says what kind of kernel it is.
   std::string source;

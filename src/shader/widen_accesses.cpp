@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/error.h"
 #include "shader/passes.h"
 
 namespace tilewright {
@@ -19,6 +20,20 @@ void choose_widths(Syntax& kernel) {
     int& width = kernel.buffers[statement.id].width;
     width = std::min(width, static_cast<int>(statement.args.size()) - 1);
   });
+}
+
+void ensure_one_texel(Syntax& kernel) {
+  for_each_statement(kernel.body, [&](const Statement& statement) {
+    if (statement.kind != Kind::store) return;
+    ensure(statement.args.size() == 5 && statement.args[0].same(kernel.work_index * 4),
+           "a fragment stores its own texel, whole");
+  });
+}
+
+Expr word_of(const Expr& vector, const Expr& part) {
+  const auto word = [&](int i) { return make(Op::component, u32, {vector}, i); };
+  if (part.is_constant()) return word(part.id());
+  return select(part < 2, select(part < 1, word(0), word(1)), select(part < 3, word(2), word(3)));
 }
 
 Block widen_block(const Syntax& kernel, Block block, Rewriter& rewrite) {
@@ -43,13 +58,15 @@ Block widen_block(const Syntax& kernel, Block block, Rewriter& rewrite) {
 
 }  // namespace
 
-void widen_accesses(Syntax& kernel) {
-  choose_widths(kernel);
+void widen_accesses(Syntax& kernel, const Capabilities& caps) {
+  caps.workgroups ? choose_widths(kernel) : ensure_one_texel(kernel);
   Rewriter rewrite([&](const Expr& e, const Exprs& args) -> Expr {
     if (e.op() != Op::load) return {};
     const int width = kernel.buffers[e.id()].width;
     const Expr vector = make(Op::vector_load, u32, {args[0], args[1] / width}, e.id());
-    return width == 1 ? vector : make(Op::component, u32, {vector}, (e.arg(1) % width).id());
+    if (width == 1) return vector;
+    const Expr part = e.arg(1) % width;
+    return word_of(vector, part.is_constant() ? part : args[1] % width);
   });
   kernel.body = widen_block(kernel, std::move(kernel.body), rewrite);
 }

@@ -1,7 +1,6 @@
 #include "device/vulkan/memory.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "core/error.h"
 #include "device/vulkan/vma.h"
@@ -115,38 +114,6 @@ std::optional<Address> Memory::find(std::span<const std::byte> bytes) const {
   const std::uintptr_t offset = number_of(bytes.data()) - start;
   if (offset + bytes.size() > buffer->bytes.size()) return {};
   return Address{.buffer = buffer->allocation.buffer(), .offset = offset};
-}
-
-std::shared_ptr<HostBuffer> StagingPool::take(int64_t bytes) {
-  // Few distinct sizes, so that a buffer is likely to be of use again.
-  constexpr std::size_t kSmallest = 1U << 16U;
-  const auto needed = static_cast<std::size_t>(bytes);
-  const std::size_t size = bytes > kKeptBytes ? needed : std::bit_ceil(std::max(needed, kSmallest));
-
-  std::shared_ptr<HostBuffer> buffer;
-  const auto found =
-      std::ranges::find(idle_, size, [](const auto& idle) { return idle->bytes.size(); });
-  if (found == idle_.end()) {
-    buffer = memory_.allocate_host(static_cast<int64_t>(size));
-  } else {
-    buffer = std::move(*found);
-    idle_.erase(found);
-    idle_bytes_ -= std::ssize(buffer->bytes);
-  }
-  bytes_in_use_ += std::ssize(buffer->bytes);
-  return buffer;
-}
-
-void StagingPool::give_back(std::shared_ptr<HostBuffer> buffer) {
-  const int64_t size = std::ssize(buffer->bytes);
-  bytes_in_use_ -= size;
-  if (size > kKeptBytes) return;
-  idle_.push_back(std::move(buffer));
-  idle_bytes_ += size;
-  while (idle_bytes_ > kKeptBytes) {
-    idle_bytes_ -= std::ssize(idle_.front()->bytes);
-    idle_.erase(idle_.begin());
-  }
 }
 
 }  // namespace tilewright::vulkan

@@ -43,23 +43,4 @@ class Memory : Resource {
   std::map<std::uintptr_t, const HostAllocation*> host_buffers_;  ///< By where they start.
 };
 
-/// Host buffers that transfers pass through, kept for the next transfer up to a total size.
-class StagingPool {
- public:
-  static constexpr int64_t kKeptBytes = int64_t{64} << 20;
-
-  explicit StagingPool(Memory& memory) : memory_(memory) {}
-
-  std::shared_ptr<HostBuffer> take(int64_t bytes);
-  void give_back(std::shared_ptr<HostBuffer> buffer);
-
-  int64_t bytes_in_use() const { return bytes_in_use_; }
-
- private:
-  Memory& memory_;
-  std::vector<std::shared_ptr<HostBuffer>> idle_;  ///< Oldest first.
-  int64_t idle_bytes_ = 0;
-  int64_t bytes_in_use_ = 0;
-};
-
 }  // namespace tilewright::vulkan

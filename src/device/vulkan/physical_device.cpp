@@ -9,7 +9,6 @@
 namespace tilewright::vulkan {
 namespace {
 
-constexpr int kMostBindings = 32;
 constexpr int kUsualSubgroupSize = 32;
 
 int at_most(std::uint32_t limit, int most = std::numeric_limits<int>::max()) {

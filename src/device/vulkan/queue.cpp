@@ -9,8 +9,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Waking from a sleep on a fence takes tens of microseconds, which matters only to a short job.
-constexpr std::chrono::milliseconds kSpinTime{25};
 constexpr int64_t kStagingAlignment = 256;
 constexpr std::size_t kMostIdle = 16;
 
@@ -45,13 +43,15 @@ struct Queue::Submission {
   Gpu::Completed done;
   std::exception_ptr error;  ///< Why it never started.
   Clock::time_point started;
-  std::shared_ptr<HostBuffer> staging;
+  StagingPool<HostBuffer>::Loan staging;
   std::vector<HostSide> sources;       ///< For each upload.
   std::vector<HostSide> destinations;  ///< For each download.
 };
 
 Queue::Queue(Pools& pools, Memory& memory, Callbacks& due)
-    : vk_(pools.vk), pools_(pools), memory_(memory), due_(due), staging_(memory) {
+    : vk_(pools.vk), pools_(pools), memory_(memory), due_(due), staging_([&memory](int64_t bytes) {
+        return memory.allocate_host(bytes);
+      }) {
   vk_.GetDeviceQueue(vk_.device, vk_.physical.queue_family(), 0, &handle_);
 }
 
@@ -59,7 +59,7 @@ Queue::~Queue() { vk_.QueueWaitIdle(handle_); }
 
 void Queue::submit(Job job, Gpu::Completed done) {
   // Weights arrive faster than they are copied, and must not all be staged at once.
-  while (staging_.bytes_in_use() > StagingPool::kKeptBytes && !job.uploads.empty()) {
+  while (staging_.overdrawn() && !job.uploads.empty()) {
     collect(std::chrono::seconds(1));
   }
   if (idle_.empty()) idle_.push_back(std::make_unique<Submission>(pools_));
@@ -94,7 +94,7 @@ void Queue::stage(Submission& submission) {
   if (bytes == 0) return;
 
   submission.staging = staging_.take(bytes);
-  const std::span<std::byte> staging = submission.staging->bytes;
+  const std::span<std::byte> staging = submission.staging.buffer->bytes;
   for (std::vector<HostSide>* sides : {&submission.sources, &submission.destinations}) {
     for (HostSide& side : *sides) {
       if (side.staged_at) side.address = memory_.find(staging.subspan(*side.staged_at)).value();
@@ -226,24 +226,24 @@ std::vector<double> Queue::times_of(const Submission& submission) const {
   return times;
 }
 
-void Queue::finish(Submission& submission, VkResult status) {
-  std::exception_ptr error = std::exchange(submission.error, nullptr);
-  std::vector<double> times;
-  try {
-    check(status, "running");
-    if (!error) times = times_of(submission);
-  } catch (...) {
-    error = std::current_exception();
-  }
-  for (std::size_t i = 0; i < submission.job.downloads.size() && !error; ++i) {
+/// Completes the downloads, and returns the times.
+std::vector<double> Queue::results_of(const Submission& submission, VkResult status) const {
+  if (submission.error) std::rethrow_exception(submission.error);
+  check(status, "running");
+  for (std::size_t i = 0; i < submission.job.downloads.size(); ++i) {
     const std::span<std::byte> host = submission.job.downloads[i].host;
     if (const auto at = submission.destinations[i].staged_at) {
-      std::memcpy(host.data(), submission.staging->bytes.data() + *at, host.size());
+      std::memcpy(host.data(), submission.staging.buffer->bytes.data() + *at, host.size());
     }
   }
-  if (submission.staging) staging_.give_back(std::move(submission.staging));
+  return times_of(submission);
+}
+
+void Queue::finish(Submission& submission, VkResult status) {
+  due_.add(std::exchange(submission.done, nullptr), [&] { return results_of(submission, status); });
+  staging_.give_back(std::exchange(submission.staging, {}));
   submission.job = {};
-  due_.add(std::exchange(submission.done, nullptr), error, std::move(times));
+  submission.error = nullptr;
 }
 
 }  // namespace tilewright::vulkan

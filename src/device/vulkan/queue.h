@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "device/staging_pool.h"
 #include "device/vulkan/commands.h"
 #include "device/vulkan/memory.h"
 
@@ -32,13 +33,14 @@ class Queue : Resource {
   void write_epilogue(const Submission& submission);
   VkResult wait(const Submission& submission, std::chrono::microseconds patience) const;
   std::vector<double> times_of(const Submission& submission) const;
+  std::vector<double> results_of(const Submission& submission, VkResult status) const;
   void finish(Submission& submission, VkResult status);
 
   const Context& vk_;
   Pools& pools_;
   Memory& memory_;
   Callbacks& due_;
-  StagingPool staging_;
+  StagingPool<HostBuffer> staging_;
   VkQueue handle_ = VK_NULL_HANDLE;
   std::deque<std::unique_ptr<Submission>> running_;
   std::vector<std::unique_ptr<Submission>> idle_;

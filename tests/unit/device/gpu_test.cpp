@@ -10,14 +10,6 @@
 namespace tilewright::test {
 namespace {
 
-void on_each_backend(void (*body)(Gpu&)) {
-  static const auto& gpus = *new auto(open_each_backend());  // Drivers unload before statics do.
-  for (const std::unique_ptr<Gpu>& gpu : gpus) {
-    INFO(std::string(to_string(gpu->info().backend)));
-    body(*gpu);
-  }
-}
-
 std::shared_ptr<Pipeline> affine_pipeline(Gpu& gpu) {
   return compile(gpu, affine_shader(gpu.capabilities().language));
 }

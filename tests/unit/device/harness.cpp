@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <array>
 #include <numeric>
 
 namespace tilewright::test {
@@ -17,6 +18,28 @@ layout(binding = 1) writeonly buffer Y { uvec4 y[]; };
 void main() {
   int i = int(gl_GlobalInvocationID.x);
   if (i < count) y[i] = x[i] * uint(scale) + uint(offset);
+})";
+
+constexpr const char* kAffineWgsl = R"(
+struct Uniforms { count: i32, scale: i32, offset: i32 }
+@group(0) @binding(0) var<storage, read> x: array<vec4u>;
+@group(0) @binding(1) var<storage, read_write> y: array<vec4u>;
+@group(0) @binding(2) var<uniform> u: Uniforms;
+@compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+  if (i32(id.x) < u.count) { y[id.x] = x[id.x] * u32(u.scale) + u32(u.offset); }
+})";
+
+constexpr const char* kAffineGlslEs = R"(#version 300 es
+precision highp int;
+uniform int sizes[3];
+uniform ivec2 folds[2];
+uniform highp usampler2D buffer0;
+out uvec4 y;
+void main() {
+  int i = (int(gl_FragCoord.y) << folds[1].y) + int(gl_FragCoord.x);
+  if (i >= sizes[0]) discard;
+  uvec4 x = texelFetch(buffer0, ivec2(i & folds[0].x, i >> folds[0].y), 0);
+  y = x * uint(sizes[1]) + uint(sizes[2]);
 })";
 
 template <class Result, class Start>
@@ -46,6 +69,14 @@ std::vector<std::unique_ptr<Gpu>> open_each_backend() {
   return gpus;
 }
 
+void on_each_backend(void (*body)(Gpu&)) {
+  static const auto& gpus = *new auto(open_each_backend());  // Drivers unload before statics do.
+  for (const std::unique_ptr<Gpu>& gpu : gpus) {
+    INFO(std::string(to_string(gpu->info().backend)));
+    body(*gpu);
+  }
+}
+
 std::shared_ptr<Pipeline> compile(Gpu& gpu, Shader shader) {
   return wait_for<Gpu::Pipelines>(gpu, [&](auto done) { gpu.compile({shader}, done); }).at(0);
 }
@@ -73,9 +104,10 @@ Words download(Gpu& gpu, const Region& region) {
   return words;
 }
 
-Shader affine_shader(Language) {
+Shader affine_shader(Language language) {
+  constexpr std::array kSources = {kAffineGlsl, kAffineWgsl, kAffineGlslEs};
   return {.name = "affine",
-          .source = kAffineGlsl,
+          .source = kSources.at(static_cast<std::size_t>(language)),
           .writes = {false, true},
           .uniforms = 3,
           .invocations = kInvocations};
@@ -87,7 +119,7 @@ Dispatch affine(const std::shared_ptr<Pipeline>& pipeline, const Region& x, cons
   return {.pipeline = pipeline,
           .bindings = {x, y},
           .uniforms = {count, scale, offset},
-          .groups_x = (count + kInvocations - 1) / kInvocations};
+          .groups_x = count};  // Enough whether it counts texels or workgroups.
 }
 
 Words affine(Words words, int scale, int offset) {

@@ -13,6 +13,9 @@ using Words = std::vector<std::uint32_t>;
 /// The best device of each back end that this machine has, with no disk cache.
 std::vector<std::unique_ptr<Gpu>> open_each_backend();
 
+/// The same devices, opened once for all the tests.
+void on_each_backend(void (*body)(Gpu&));
+
 std::shared_ptr<Pipeline> compile(Gpu& gpu, Shader shader);
 
 /// Returns the job's times.

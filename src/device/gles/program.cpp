@@ -1,0 +1,88 @@
+#include "device/gles/program.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "core/error.h"
+#include "device/gles/texture.h"
+
+namespace tilewright::gles {
+namespace {
+
+/// One triangle that covers the viewport.
+constexpr const char* kVertexShader = R"(#version 300 es
+void main() {
+  gl_Position = vec4(gl_VertexID == 1 ? 3.0 : -1.0, gl_VertexID == 2 ? 3.0 : -1.0, 0.0, 1.0);
+})";
+
+std::string log_of(GLuint object, PFNGLGETSHADERINFOLOGPROC get) {
+  std::array<char, 4096> log{};
+  get(object, log.size(), nullptr, log.data());
+  return log.data();
+}
+
+}  // namespace
+
+Program::Program(Context& context, const Shader& shader)
+    : context_(context),
+      program_(gl().CreateProgram()),
+      result_(static_cast<int>(std::ranges::find(shader.writes, true) - shader.writes.begin())) {
+  attach(GL_VERTEX_SHADER, kVertexShader);
+  fragment_shader_ = attach(GL_FRAGMENT_SHADER, shader.source.c_str());
+  gl().LinkProgram(program_);
+}
+
+Program::~Program() {
+  context_.post([program = program_] { gl().DeleteProgram(program); });
+}
+
+GLuint Program::attach(GLenum stage, const char* source) const {
+  const GLuint shader = gl().CreateShader(stage);
+  gl().ShaderSource(shader, 1, &source, nullptr);
+  gl().CompileShader(shader);
+  gl().AttachShader(program_, shader);
+  gl().DeleteShader(shader);  // It lasts as long as it is attached.
+  return shader;
+}
+
+void Program::finish(const Shader& shader) {
+  GLint linked = GL_FALSE;
+  gl().GetProgramiv(program_, GL_LINK_STATUS, &linked);
+  check(text("compiling shader {}", shader.name));
+  if (linked == GL_FALSE) {
+    fail(ErrorKind::internal, "internal error: shader {} does not compile: {}{}", shader.name,
+         log_of(fragment_shader_, gl().GetShaderInfoLog), log_of(program_, gl().GetProgramInfoLog));
+  }
+  sizes_ = gl().GetUniformLocation(program_, "sizes");
+  folds_ = gl().GetUniformLocation(program_, "folds");
+  gl().UseProgram(program_);
+  for (int i = 0; i < std::ssize(shader.writes); ++i) {
+    gl().Uniform1i(gl().GetUniformLocation(program_, text("buffer{}", i).c_str()), i);
+  }
+}
+
+void Program::draw(const Dispatch& dispatch) const {
+  const int texels = dispatch.groups_x * dispatch.groups_y;
+  if (texels == 0) return;
+  Texture& result = texture_of(dispatch.bindings.at(result_));
+  result.bind_as_target();
+  gl().Viewport(0, 0, std::min(texels, result.width()), ((texels - 1) / result.width()) + 1);
+
+  std::vector<GLint> folds;
+  for (int i = 0; i < std::ssize(dispatch.bindings); ++i) {
+    Texture& texture = texture_of(dispatch.bindings[i]);
+    if (i != result_) texture.bind_for_reading(i);
+    folds.push_back(texture.width() - 1);
+    folds.push_back(std::countr_zero(static_cast<unsigned>(texture.width())));
+  }
+  gl().UseProgram(program_);
+  gl().Uniform2iv(folds_, static_cast<GLsizei>(dispatch.bindings.size()), folds.data());
+  if (!dispatch.uniforms.empty()) {
+    gl().Uniform1iv(sizes_, static_cast<GLsizei>(dispatch.uniforms.size()),
+                    dispatch.uniforms.data());
+  }
+  gl().DrawArrays(GL_TRIANGLES, 0, 3);
+}
+
+}  // namespace tilewright::gles

@@ -1,0 +1,115 @@
+// wgpu-native's entry points, found at run time, and its errors as exceptions.
+#pragma once
+
+#include <webgpu.h>
+#include <wgpu.h>
+
+#include <memory>
+#include <string_view>
+
+namespace tilewright::webgpu {
+
+// Those that are not in the standard header are InstanceEnumerateAdapters, DevicePoll and
+// QueueGetTimestampPeriod.
+#define TILEWRIGHT_WEBGPU_FUNCTIONS(X)    \
+  X(AdapterGetInfo)                       \
+  X(AdapterGetLimits)                     \
+  X(AdapterHasFeature)                    \
+  X(AdapterInfoFreeMembers)               \
+  X(AdapterRelease)                       \
+  X(AdapterRequestDevice)                 \
+  X(BindGroupLayoutRelease)               \
+  X(BindGroupRelease)                     \
+  X(BufferGetConstMappedRange)            \
+  X(BufferGetMappedRange)                 \
+  X(BufferMapAsync)                       \
+  X(BufferRelease)                        \
+  X(BufferUnmap)                          \
+  X(CommandBufferRelease)                 \
+  X(CommandEncoderBeginComputePass)       \
+  X(CommandEncoderCopyBufferToBuffer)     \
+  X(CommandEncoderFinish)                 \
+  X(CommandEncoderRelease)                \
+  X(CommandEncoderResolveQuerySet)        \
+  X(ComputePassEncoderDispatchWorkgroups) \
+  X(ComputePassEncoderEnd)                \
+  X(ComputePassEncoderRelease)            \
+  X(ComputePassEncoderSetBindGroup)       \
+  X(ComputePassEncoderSetPipeline)        \
+  X(ComputePipelineRelease)               \
+  X(CreateInstance)                       \
+  X(DeviceCreateBindGroup)                \
+  X(DeviceCreateBindGroupLayout)          \
+  X(DeviceCreateBuffer)                   \
+  X(DeviceCreateCommandEncoder)           \
+  X(DeviceCreateComputePipeline)          \
+  X(DeviceCreatePipelineLayout)           \
+  X(DeviceCreateQuerySet)                 \
+  X(DeviceCreateShaderModule)             \
+  X(DeviceGetQueue)                       \
+  X(DevicePoll)                           \
+  X(DeviceRelease)                        \
+  X(InstanceEnumerateAdapters)            \
+  X(InstanceRelease)                      \
+  X(PipelineLayoutRelease)                \
+  X(QuerySetRelease)                      \
+  X(QueueGetTimestampPeriod)              \
+  X(QueueOnSubmittedWorkDone)             \
+  X(QueueRelease)                         \
+  X(QueueSubmit)                          \
+  X(QueueWriteBuffer)                     \
+  X(ShaderModuleRelease)
+
+struct Api {
+#define TILEWRIGHT_DECLARE(name) decltype(&wgpu##name) name = nullptr;
+  TILEWRIGHT_WEBGPU_FUNCTIONS(TILEWRIGHT_DECLARE)
+#undef TILEWRIGHT_DECLARE
+};
+
+/// Loads the library on first use, or fails with the remedy.
+const Api& wgpu();
+
+/// Holds one reference to an object, which the member `Release` of Api gives up.
+template <class Handle, auto Release>
+class Owned {
+ public:
+  Owned() = default;
+  explicit Owned(Handle handle) : handle_(handle) {}
+  operator Handle() const { return handle_.get(); }
+
+ private:
+  struct Releaser {
+    void operator()(Handle handle) const { (wgpu().*Release)(handle); }
+  };
+  std::unique_ptr<std::remove_pointer_t<Handle>, Releaser> handle_;
+};
+
+#define TILEWRIGHT_OWNED(type) Owned<WGPU##type, &Api::type##Release>
+using OwnedAdapter = TILEWRIGHT_OWNED(Adapter);
+using OwnedBindGroup = TILEWRIGHT_OWNED(BindGroup);
+using OwnedBindGroupLayout = TILEWRIGHT_OWNED(BindGroupLayout);
+using OwnedBuffer = TILEWRIGHT_OWNED(Buffer);
+using OwnedCommands = TILEWRIGHT_OWNED(CommandBuffer);
+using OwnedDevice = TILEWRIGHT_OWNED(Device);
+using OwnedEncoder = TILEWRIGHT_OWNED(CommandEncoder);
+using OwnedInstance = TILEWRIGHT_OWNED(Instance);
+using OwnedModule = TILEWRIGHT_OWNED(ShaderModule);
+using OwnedPass = TILEWRIGHT_OWNED(ComputePassEncoder);
+using OwnedPipeline = TILEWRIGHT_OWNED(ComputePipeline);
+using OwnedPipelineLayout = TILEWRIGHT_OWNED(PipelineLayout);
+using OwnedQueries = TILEWRIGHT_OWNED(QuerySet);
+using OwnedQueue = TILEWRIGHT_OWNED(Queue);
+#undef TILEWRIGHT_OWNED
+
+inline WGPUStringView view_of(std::string_view words) {
+  return {.data = words.data(), .length = words.size()};
+}
+std::string_view view_of(WGPUStringView words);
+
+/// Has a device's errors kept for `check`. wgpu-native reports each during the call that causes it.
+void keep_errors(WGPUDeviceDescriptor& descriptor);
+
+/// Fails with the first error since this thread last checked. `doing` completes "while ...".
+void check(std::string_view doing);
+
+}  // namespace tilewright::webgpu

@@ -1,0 +1,43 @@
+// What a WebGPU adapter offers, and a device opened on it.
+#pragma once
+
+#include <memory>
+
+#include "device/backend.h"
+#include "device/webgpu/api.h"
+
+namespace tilewright::webgpu {
+
+struct Offer {
+  Offer(std::shared_ptr<const OwnedInstance> its_instance, OwnedAdapter its_adapter);
+
+  std::shared_ptr<const OwnedInstance> instance;
+  OwnedAdapter adapter;
+  DeviceInfo info;
+  GpuKind kind = GpuKind::other;
+  WGPULimits limits{};
+  Capabilities capabilities;
+  bool has_timer = false;
+};
+
+/// The device is granted no more than `capabilities` say, so it checks a mask's limits too.
+struct Context {
+  Context(std::shared_ptr<const Offer> its_offer, const CapabilityMask& mask);
+
+  OwnedBuffer make_buffer(int64_t bytes, WGPUBufferUsage usage, bool mapped = false) const;
+
+  std::shared_ptr<const Offer> offer;
+  Capabilities capabilities;
+  OwnedDevice device;
+  OwnedQueue queue;
+};
+
+struct StorageBuffer : Buffer {
+  OwnedBuffer handle;
+};
+
+inline WGPUBuffer handle_of(const Region& region) {
+  return static_cast<const StorageBuffer&>(*region.buffer).handle;
+}
+
+}  // namespace tilewright::webgpu

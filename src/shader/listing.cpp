@@ -1,0 +1,34 @@
+#include "shader/listing.h"
+
+#include <vector>
+
+namespace tilewright {
+
+std::string_view infix(const Expr& e) {
+  const bool logical = e.dtype() == boolean;
+  switch (e.op()) {
+    case Op::add: return " + ";
+    case Op::subtract: return " - ";
+    case Op::multiply: return " * ";
+    case Op::divide: return " / ";
+    case Op::remainder: return " % ";
+    case Op::equal: return " == ";
+    case Op::less: return " < ";
+    case Op::less_equal: return " <= ";
+    case Op::bit_and: return logical ? " && " : " & ";
+    case Op::bit_or: return logical ? " || " : " | ";
+    case Op::bit_xor: return logical ? " != " : " ^ ";
+    case Op::shift_left: return " << ";
+    case Op::shift_right: return " >> ";
+    default: return "";
+  }
+}
+
+std::string list(std::span<const Expr> args, std::string (*spell)(const Expr&),
+                 std::string_view separator) {
+  std::vector<std::string> parts;
+  for (const Expr& arg : args) parts.push_back(spell(arg));
+  return join(parts, separator);
+}
+
+}  // namespace tilewright
