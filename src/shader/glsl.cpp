@@ -174,7 +174,9 @@ class Printer : Listing {
     for (int i = 0; i < std::ssize(kernel_.buffers); ++i) {
       line("{} buffer{};", kernel_.buffers[i].written ? "out uvec4" : "uniform usampler2D", i);
     }
-    line("\nivec2 place(int texel, ivec2 fold) {{ return ivec2(texel & fold.x, texel >> fold.y); }}");
+    line(
+        "\nivec2 place(int texel, ivec2 fold) {{ return ivec2(texel & fold.x, texel >> fold.y); "
+        "}}");
   }
 
   void fragment_indices(int uniforms) {
@@ -216,8 +218,8 @@ class Printer : Listing {
       case Kind::var: return declare(s, first);
       case Kind::assign: return line("{} = {};", spell(s.target), first);
       case Kind::loop:
-        line("{0}for (int {1} = 0; {1} < {2}; ++{1}) {{", s.unroll && !fragment() ? "[[unroll]] " : "",
-             spell(s.target), operand(s.args[0]));
+        line("{0}for (int {1} = 0; {1} < {2}; ++{1}) {{",
+             s.unroll && !fragment() ? "[[unroll]] " : "", spell(s.target), operand(s.args[0]));
         return body(s);
       case Kind::when: line("if ({}) {{", first); return body(s);
       case Kind::store:

@@ -13,7 +13,8 @@ namespace {
 using Kind = Statement::Kind;
 
 /// A constant expression may not be infinite or NaN, and the call of a function is not one.
-constexpr std::string_view kFloatOf = "fn float_of(bits: u32) -> f32 { return bitcast<f32>(bits); }";
+constexpr std::string_view kFloatOf =
+    "fn float_of(bits: u32) -> f32 { return bitcast<f32>(bits); }";
 
 std::string type_name(DType dtype, int width = 1) {
   if (width > 1) return text("vec{}u", width);
@@ -32,8 +33,10 @@ std::string literal(const Expr& e) {
   if (e.dtype() == f32) {
     const auto value = static_cast<float>(e.number().value_or(0));
     // The shortest decimal for the largest float is above it, which is an error.
-    const bool plain = std::isnormal(value) ? std::abs(value) < FLT_MAX : value == 0 && !std::signbit(value);
-    return plain ? text("{}f", value) : text("float_of({:#x}u)", std::bit_cast<std::uint32_t>(value));
+    const bool plain =
+        std::isnormal(value) ? std::abs(value) < FLT_MAX : value == 0 && !std::signbit(value);
+    return plain ? text("{}f", value)
+                 : text("float_of({:#x}u)", std::bit_cast<std::uint32_t>(value));
   }
   return bits <= INT32_MIN ? "i32(-2147483648)" : text("{}i", std::min<int64_t>(bits, INT32_MAX));
 }
@@ -76,7 +79,7 @@ std::string spell(const Expr& e) {
     case Op::symbol: return text("sizes.size{}", e.id());
     case Op::variable:
     case Op::cell: return e.node().name;
-    case Op::negate: return "-" + operand(e.arg(0));
+    case Op::negate: return (e.dtype() == u32 ? "0u - " : "-") + operand(e.arg(0));
     case Op::bit_not: return (e.dtype() == boolean ? "!" : "~") + operand(e.arg(0));
     case Op::shift_left:
     case Op::shift_right: return text("{}{}{}", operand(e.arg(0)), infix(e), shift_count(e.arg(1)));
@@ -86,7 +89,8 @@ std::string spell(const Expr& e) {
     case Op::half: return text("unpack2x16float({}).{}", spell(e.arg(0)), "xy"[e.id()]);
     case Op::vector_load:
       // A negative constant is an error, even where a guard keeps it from being read.
-      return text("buffer{}[{}]", e.id(), e.arg(1).integer().value_or(0) < 0 ? "0" : spell(e.arg(1)));
+      return text("buffer{}[{}]", e.id(),
+                  e.arg(1).integer().value_or(0) < 0 ? "0" : spell(e.arg(1)));
     case Op::component: return text("{}.{}", spell(e.arg(0)), "xyzw"[e.id()]);
     case Op::shuffle_xor: return text("subgroupShuffleXor({}, {}u)", spell(e.arg(0)), e.id());
     default:
@@ -110,13 +114,16 @@ class Printer : Listing {
     line("// {}", kernel_.name);
     declarations(uniforms);
     line("\n@compute @workgroup_size({})", kernel_.invocations);
-    line("fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {{");
+    line(
+        "fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) "
+        "{{");
     block([&] {
       indices(folded);
       statements(kernel_.body);
     });
     const std::string source = take();
-    return source.find("float_of(") == std::string::npos ? source : text("{}\n{}\n", source, kFloatOf);
+    return source.find("float_of(") == std::string::npos ? source
+                                                         : text("{}\n{}\n", source, kFloatOf);
   }
 
  private:
@@ -132,7 +139,8 @@ class Printer : Listing {
       line("@group(0) @binding({}) var<uniform> sizes: Sizes;", kernel_.buffers.size());
     }
     for (const SharedDeclaration& array : kernel_.arrays) {
-      line("var<workgroup> {}: array<{}, {}>;", array.name, type_name(u32, array.width), array.length);
+      line("var<workgroup> {}: array<{}, {}>;", array.name, type_name(u32, array.width),
+           array.length);
     }
   }
 
@@ -140,7 +148,8 @@ class Printer : Listing {
   void indices(bool folded) {
     const std::string local = spell(kernel_.local_index);
     line("let {} = i32(local);", local);
-    std::string index = folded ? text("i32(group.y * {}u + group.x)", caps_.max_groups) : "i32(group.x)";
+    std::string index =
+        folded ? text("i32(group.y * {}u + group.x)", caps_.max_groups) : "i32(group.x)";
     if (kernel_.of_items) index += text(" * {}i + {}", kernel_.invocations, local);
     line("let {} = {};", spell(kernel_.work_index), index);
     if (folded || kernel_.of_items) {
@@ -160,8 +169,8 @@ class Printer : Listing {
     line("if ({}) {{ {} = {}; }}", spell(s.args[0].arg(0)), spell(s.target), value);
   }
 
-  /// WGSL cannot ask for unrolling, and the guard against endless loops that its compilers add keeps
-  /// drivers from doing it unasked.
+  /// WGSL cannot ask for unrolling, and the guard against endless loops that its compilers add
+  /// keeps drivers from doing it unasked.
   void loop(const Statement& s) {
     if (!s.unroll || !s.args[0].is_constant()) {
       line("for (var {0} = 0i; {0} < {1}; {0}++) {{", spell(s.target), operand(s.args[0]));

@@ -45,7 +45,8 @@ void check_pairs(Gpu& gpu, const Exprs& values, const Binary& function) {
   Exprs results;
   for (int lane = 0; lane < lanes; ++lane) {
     const Expr pair = k.item() * lanes + lane;
-    results.push_back(function(Kernel::load(in, dtype, pair / count), Kernel::load(in, dtype, pair % count)));
+    results.push_back(
+        function(Kernel::load(in, dtype, pair / count), Kernel::load(in, dtype, pair % count)));
   }
   k.store(k.add_buffer(), k.item() * lanes, results);
   const Words words = words_of(expected);
@@ -71,9 +72,10 @@ TEST_CASE("integers of every width are exact") {
       check_pairs(gpu, edge_integers(dtype), [&](const Expr& a, const Expr& b) {
         const Expr shift = b & (8 * bytes_of(dtype) - 1);
         Expr digest = a * b;
-        for (const Expr& term : {a + b, a - b, -a, abs(a), min(a, b), max(a, b), a / b, a % b, a & b, a | b,
-                                 a ^ ~b, a << shift, a >> shift, cast(dtype, a < b), cast(dtype, a <= b),
-                                 select(a == b, lowest(dtype), b), cast(dtype, cast(i16, a))}) {
+        for (const Expr& term :
+             {a + b, a - b, -a, abs(a), min(a, b), max(a, b), a / b, a % b, a & b, a | b, a ^ ~b,
+              a << shift, a >> shift, cast(dtype, a < b), cast(dtype, a <= b),
+              select(a == b, lowest(dtype), b), cast(dtype, cast(i16, a))}) {
           digest = digest * 37 + term;
         }
         return digest;
@@ -85,7 +87,8 @@ TEST_CASE("integers of every width are exact") {
 TEST_CASE("floats round, convert and keep their special constants") {
   on_each_backend([](Gpu& gpu) {
     Exprs values;
-    for (const double value : {-2.5, -0.75, 0.625, 1.5, 2.5, 3.0, 64.0, 1000.5}) values.push_back(constant(f32, value));
+    for (const double value : {-2.5, -0.75, 0.625, 1.5, 2.5, 3.0, 64.0, 1000.5})
+      values.push_back(constant(f32, value));
     check_pairs(gpu, values, [](const Expr& a, const Expr& b) {
       return round(a) * 8.0 + floor(b) + cast(f32, cast(i32, a)) * 0.125 + abs(min(a, -b));
     });
@@ -107,7 +110,8 @@ TEST_CASE("a guarded load reads nothing, and an index divides towards minus infi
       results.push_back(Kernel::load(in, u32, at, in_range(at, 3)));
     }
     k.store(k.add_buffer(), k.item() * 4, results);
-    CHECK(run_kernel(gpu, k, {7, 8, 9, 10}, 16) == Words{0, 0, 0, 0, 0, 7, 7, 7, 8, 8, 8, 9, 9, 9, 0, 0});
+    CHECK(run_kernel(gpu, k, {7, 8, 9, 10}, 16) ==
+          Words{0, 0, 0, 0, 0, 7, 7, 7, 8, 8, 8, 9, 9, 9, 0, 0});
   });
 }
 
@@ -121,13 +125,17 @@ TEST_CASE("a workgroup shares memory, and a subgroup shuffles") {
     k.store(tile, k.local_id(), {Kernel::load(k.add_buffer(), u32, at)});
     k.barrier();
     const Var sum = k.var("sum", integer_constant(u32, 0));
-    k.loop("step", 3, [&](const Expr& step) { sum.set(sum + k.load(tile, (k.local_id() + step) % 64)[0]); }, Unroll::yes);
+    k.loop(
+        "step", 3,
+        [&](const Expr& step) { sum.set(sum + k.load(tile, (k.local_id() + step) % 64)[0]); },
+        Unroll::yes);
     k.store(k.add_buffer(), at, {shuffles ? k.shuffle_xor(sum, 1) : Expr(sum)});
 
     const Words input = counting(128);
     Words expected(128);
     for (int i = 0; i < 128; ++i) {
-      for (int step = 0; step < 3; ++step) expected[shuffles ? i ^ 1 : i] += input[(i / 64 * 64) + ((i + step) % 64)];
+      for (int step = 0; step < 3; ++step)
+        expected[shuffles ? i ^ 1 : i] += input[(i / 64 * 64) + ((i + step) % 64)];
     }
     CHECK(run_kernel(gpu, k, input, 128) == expected);
   });
