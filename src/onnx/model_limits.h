@@ -11,7 +11,13 @@ inline constexpr int kMaxRank = 32;
 inline constexpr int kMaxNesting = 64;
 
 /// Counted with every call of a function expanded.
-inline constexpr std::int64_t kMaxNodes = 1 << 22;
+inline constexpr std::int64_t kMaxNodes = 1 << 20;
+
+/// Of a Loop or a Scan.
+inline constexpr std::int64_t kMaxTrips = 1 << 20;
+
+/// Of one whose body must be lowered afresh for each.
+inline constexpr std::int64_t kMaxSingleTrips = 1 << 13;
 
 /// Of a sparse tensor, which is expanded as it is loaded.
 inline constexpr std::int64_t kMaxSparseBytes = 1 << 30;

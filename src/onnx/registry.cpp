@@ -26,6 +26,7 @@ OperatorTable ordering_operators();
 OperatorTable pooling_operators();
 OperatorTable quantization_operators();
 OperatorTable random_operators();
+OperatorTable recurrent_operators();
 OperatorTable reduction_operators();
 OperatorTable regions_operators();
 OperatorTable resize_operators();
@@ -51,11 +52,12 @@ std::vector<OperatorTable> tables() {
       ngrams_operators(),       normalization_operators(),
       ordering_operators(),     pooling_operators(),
       quantization_operators(), random_operators(),
-      reduction_operators(),    regions_operators(),
-      resize_operators(),       sampling_operators(),
-      scattering_operators(),   sequence_operators(),
-      signal_operators(),       slicing_operators(),
-      suppression_operators(),  unfolding_operators(),
+      recurrent_operators(),    reduction_operators(),
+      regions_operators(),      resize_operators(),
+      sampling_operators(),     scattering_operators(),
+      sequence_operators(),     signal_operators(),
+      slicing_operators(),      suppression_operators(),
+      unfolding_operators(),
   };
 }
 

@@ -1,12 +1,13 @@
 // Sequences and optionals. Both exist only while a model is lowered: a sequence is a list of
 // values, and an optional is its content or nothing.
+#include "onnx/model_limits.h"
 #include "onnx/operator.h"
 
 namespace tilewright::onnx {
 namespace {
 
 /// The most items that splitting a tensor may make.
-constexpr int64_t kMaxItems = 1 << 16;
+constexpr int64_t kMaxItems = kMaxSingleTrips;
 
 /// Input `i` as a position among `count` items. It may be `count` itself if `end_allowed`.
 int64_t position(const Node& node, int i, int64_t count, bool end_allowed = false) {
