@@ -22,12 +22,10 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr int kFractionBits = 23;
 constexpr int64_t kImplicitOne = int64_t{1} << kFractionBits;
 
-Expr single(const Expr& x) {
-  if (x.dtype() == f64) {
-    fail(ErrorKind::unsupported, "this function is computed in f32, and is not available for f64");
-  }
-  return cast(f32, x);
-}
+/// The `id` of a cast that the model did not ask for.
+constexpr int kStandIn = 1;
+
+Expr single(const Expr& x) { return make(Op::cast, f32, {x}, x.dtype() == f64 ? kStandIn : 0); }
 
 Expr in_f32(const Expr& x, Expr (*function)(const Expr&)) {
   return cast(x.dtype(), function(single(x)));
@@ -188,6 +186,8 @@ Expr area(const Expr& x, const Expr& excess) {
 }
 
 }  // namespace
+
+bool is_f32_stand_in(const Expr& e) { return e.op() == Op::cast && e.id() == kStandIn; }
 
 Expr is_nan(const Expr& x) { return magnitude_bits(x) > infinity_bits(x.dtype()); }
 Expr is_infinite(const Expr& x) { return magnitude_bits(x) == infinity_bits(x.dtype()); }

@@ -11,6 +11,9 @@ namespace tilewright {
 /// undefined: what is still divided is unsigned, by a divisor that is not 0.
 void lower_types(Syntax& kernel);
 
+/// Computes in f32 what is left in f64. Buffers still hold f64.
+void narrow_doubles(Syntax& kernel);
+
 /// Gives each buffer the widest vector that all of its accesses are aligned to, or a whole texel on
 /// a fragment target. Loads become `vector_load`s, and the addresses of those and of stores then
 /// count vectors.

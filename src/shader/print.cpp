@@ -1,16 +1,28 @@
 #include "shader/print.h"
 
 #include "core/error.h"
+#include "core/math.h"
 #include "shader/passes.h"
 
 namespace tilewright {
 namespace {
 
-void check_types(Syntax& kernel, const Capabilities& caps) {
-  if (caps.float64) return;
-  for_each_node(all_arguments(kernel.body), [](const Expr& e) {
-    if (e.dtype() == f64) fail(ErrorKind::unsupported, "this device has no f64 arithmetic");
+void refuse_if_any(Syntax& kernel, bool (*is_inexact)(const Expr&), std::string_view reason) {
+  for_each_node(all_arguments(kernel.body), [&](const Expr& e) {
+    if (!is_inexact(e)) return;
+    fail(ErrorKind::unsupported, "{}; the option narrow_f64 (--narrow-f64) allows f32 instead",
+         reason);
   });
+}
+
+/// f64 is exact or refused, unless the user allows narrowing.
+void fit_types(Syntax& kernel, const Capabilities& caps) {
+  if (!caps.narrow_f64) refuse_if_any(kernel, is_f32_stand_in, "this function has no f64 form");
+  lower_types(kernel);
+  if (caps.float64) return;
+  if (caps.narrow_f64) return narrow_doubles(kernel);
+  refuse_if_any(
+      kernel, [](const Expr& e) { return e.dtype() == f64; }, "this device has no f64 arithmetic");
 }
 
 }  // namespace
@@ -22,8 +34,7 @@ PrintedKernel print(const Kernel& kernel) {
   PrintedKernel printed{.groups =
                             grouped ? ceil_div(syntax.count, syntax.invocations) : syntax.count};
 
-  lower_types(syntax);
-  check_types(syntax, caps);
+  fit_types(syntax, caps);
   widen_accesses(syntax, caps);
   printed.uniforms = name_subexpressions(syntax);
 
