@@ -91,7 +91,7 @@ class TILEWRIGHT_API Session {
   std::future<Tensors> run_async(Tensors inputs, RunOptions options = {}) const;
 
   /// The same with no thread, for an event loop or a page.
-  void run(Tensors inputs, RunOptions options, Completion<Tensors> done) const;
+  void run(const Tensors& inputs, RunOptions options, Completion<Tensors> done) const;
 
   /// Plans and compiles for inputs of these shapes, so that their first run is quick. An input
   /// whose shape the model fixes may be left out. Stages that depend on data still wait for a run.
@@ -100,7 +100,7 @@ class TILEWRIGHT_API Session {
 
   /// Runs the model with its dispatches timed one at a time.
   std::vector<KernelTime> profile(const Tensors& inputs) const;
-  void profile(Tensors inputs, Completion<std::vector<KernelTime>> done) const;
+  void profile(const Tensors& inputs, Completion<std::vector<KernelTime>> done) const;
 
   /// The shaders of everything that has been planned so far.
   std::vector<ShaderText> shaders() const;

@@ -29,7 +29,7 @@ double own_work(const Vertex& v) {
 void describe_body(Vertex& v, const std::vector<Vertex>& graph) {
   v.reads = reads_of(v.value);
   const bool is_map = v.is(Primitive::map);
-  v.view = is_map && v.reads.size() == 1 && without_casts(v.value->body).op() == Op::read;
+  v.view = is_view(v.value);
   if (is_map) {
     v.work = v.view ? 0 : own_work(v);
     v.source_elements = 0;
@@ -95,6 +95,11 @@ Exprs reads_of(const Value& value) {
     if (e.op() == Op::read) reads.push_back(e);
   });
   return reads;
+}
+
+bool is_view(const Value& value) {
+  return value->primitive == Primitive::map && without_casts(value->body).op() == Op::read &&
+         reads_of(value).size() == 1;
 }
 
 bool is_elementwise(const Value& value, const Expr& read) {

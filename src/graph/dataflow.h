@@ -24,6 +24,9 @@ double typical(const Shape& shape);
 /// The `read`s in the body of a map or a reduce.
 Exprs reads_of(const Value& value);
 
+/// Whether it is a map that only moves, pads with zeros or converts one input.
+bool is_view(const Value& value);
+
 /// Whether a `read` of `input` by `value` takes the element at the same position, with
 /// broadcasting.
 bool is_elementwise(const Value& value, const Expr& read);
@@ -51,7 +54,7 @@ struct Vertex {
 
   bool leaf = false;     ///< It is in a buffer already.
   bool literal = false;  ///< A constant with one element, which is written into the shaders.
-  bool view = false;     ///< A map that only moves, pads with zeros or converts one input.
+  bool view = false;
 
   double elements = 0;
   double work = 0;             ///< Operations per element, were every map behind it inlined.

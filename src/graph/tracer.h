@@ -11,6 +11,9 @@
 
 namespace tilewright {
 
+/// The number of the input that has each run's seed, a u64 scalar.
+inline constexpr int kSeedInput = -1;
+
 /// Why a Tracer stopped.
 struct Stop {
   /// Small tensors whose elements it must know to go on. Empty when it has finished.

@@ -5,8 +5,7 @@
 
 namespace tilewright {
 
-/// The number of the input that the runtime fills with each run's seed, a u64 scalar.
-inline constexpr int kSeedInput = -1;
+/// The seed of the run, a u64 scalar.
 Value run_seed();
 
 // `key` is a u64 scalar, and the results are f32.

@@ -1,0 +1,158 @@
+#include "kernels/contraction/choice.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+
+namespace tilewright {
+namespace {
+
+using Form = Schedule::Form;
+
+struct Tiling {
+  int m, n, work_m, work_n;
+};
+
+constexpr auto kMatrixTilings = std::to_array<Tiling>({
+    {128, 128, 64, 64}, {128, 128, 32, 64}, {128, 256, 64, 64}, {256, 128, 64, 64},
+    {256, 64, 64, 64},  {128, 64, 64, 32},  {128, 64, 32, 32},  {64, 128, 32, 64},
+    {64, 128, 32, 32},  {128, 96, 32, 96},  {64, 96, 32, 48},   {64, 64, 32, 32},
+    {128, 32, 32, 32},  {64, 32, 32, 32},   {64, 32, 16, 32},   {32, 64, 32, 32},
+    {32, 64, 16, 32},   {32, 32, 32, 32},   {32, 32, 16, 16},   {16, 32, 16, 32},
+    {128, 16, 32, 16},  {16, 16, 16, 16},
+});
+
+constexpr auto kRegisterTilings = std::to_array<Tiling>({
+    {128, 128, 8, 8},
+    {128, 128, 16, 8},
+    {128, 256, 8, 16},
+    {128, 64, 8, 8},
+    {64, 128, 8, 8},
+    {64, 64, 8, 4},
+    {64, 64, 4, 4},
+    {128, 32, 8, 4},
+    {64, 32, 4, 4},
+    {32, 64, 4, 4},
+    {32, 32, 2, 4},
+    {16, 32, 1, 4},
+    {128, 16, 4, 4},
+    {128, 4, 1, 4},
+});
+
+double ceil_ratio(double a, double b) { return std::ceil(a / b); }
+
+/// A rough time in cycles, to rank tiled schedules by.
+double estimate(const Schedule& s, const Problem& p, const Capabilities& caps) {
+  const auto [batch, m, n, k] =
+      std::array<double, 4>{1.0 * p.batch, 1.0 * p.m, 1.0 * p.n, 1.0 * p.k};
+  const bool matrices = s.form == Form::matrices;
+  const double threads = invocations(s, caps);
+  const double groups = batch * ceil_ratio(m, s.tile_m) * ceil_ratio(n, s.tile_n) * s.split;
+  const double steps = ceil_ratio(k, s.tile_k * s.split);
+  const double bytes = (s.tile_m + s.tile_n) * s.tile_k * (matrices ? 2 : 4);
+  const double registers =
+      40 + s.tile_m * s.tile_n * s.slices / threads * 1.4 + bytes / 4 / threads;
+  const double resident = std::max(
+      1.0, std::min(std::floor(65536 / (registers * threads)), std::floor(2e5 / bytes / s.stages)));
+  const double products = 1.0 * s.tile_m * s.tile_n * s.tile_k;
+  const double reuse = 1.0 / s.work_m + 1.0 / s.work_n;
+  const double busy =
+      (matrices ? products * (1.0 / 1024 + reuse / 128) : products * (1.0 / 128 + reuse / 128)) +
+      bytes / 96;
+  const double latency = 600 + busy * std::max(1.0, 128 / threads);
+  const double per_unit = ceil_ratio(groups, caps.compute_units);
+  const double finish = s.tile_m * s.tile_n * s.slices / 16.0;
+  const double time = std::max(per_unit * (steps * busy + finish),
+                               ceil_ratio(per_unit, resident) * ((steps + 1) * latency + finish));
+  return time * (registers > 250 ? 3 : 1) +
+         (s.split > 1 ? 4500 + batch * m * n * s.split / (4 * caps.compute_units) : 0);
+}
+
+void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> tilings,
+               const Problem& p) {
+  const bool matrices = form == Form::matrices;
+  for (const Tiling& t : tilings) {
+    for (int depth = matrices ? 16 : 8; depth <= (matrices ? 256 : 64); depth *= 2) {
+      for (int slices = 1; slices <= (matrices ? 8 : 1); slices *= 2) {
+        for (int split = 1; split <= 16 && (split == 1 || int64_t{2} * depth * split <= p.k);
+             split *= 2) {
+          for (const int stages : {1, 2}) {
+            if (stages == 2 && p.k <= int64_t{2} * depth * split) continue;
+            all.push_back({form, t.m, t.n, depth, t.work_m, t.work_n, slices, split, stages});
+          }
+        }
+      }
+    }
+  }
+}
+
+std::vector<Schedule> vector_schedules(const Problem& p, const Capabilities& caps) {
+  const int work = p.b_along_k ? std::max(4 / p.result_bytes, 1) : p.half && p.m <= 2 ? 8 : 4;
+  const int run = p.b_along_k ? 8 : 2;
+  std::vector<Schedule> all;
+  for (const int threads : {256, 512, 128}) {
+    for (int across = 1; across <= 32; across *= 2) {
+      const int slices = threads / across;
+      all.push_back({.form = Form::vector,
+                     .tile_n = across * work,
+                     .tile_k = slices * run,
+                     .work_n = work,
+                     .slices = slices});
+    }
+  }
+  // Wide workgroups read longer runs, but there must be enough of them, and enough k for each
+  // slice.
+  const auto cost = [&](const Schedule& s) {
+    const double groups =
+        static_cast<double>(p.batch) * ceil_ratio(static_cast<double>(p.n), s.tile_n);
+    const double waves = ceil_ratio(groups * invocations(s, caps), 1024.0 * caps.compute_units);
+    const bool short_runs = p.b_along_k ? s.slices < 8 : s.tile_n < 2 * work;
+    return waves * (ceil_ratio(static_cast<double>(p.k), s.tile_k) + std::log2(s.slices)) *
+           (short_runs ? 2 : 1);
+  };
+  std::stable_sort(all.begin(), all.end(),
+                   [&](const Schedule& a, const Schedule& b) { return cost(a) < cost(b); });
+  return all;
+}
+
+}  // namespace
+
+std::vector<Schedule> candidates(const Problem& problem, const Capabilities& caps) {
+  const auto drop_impossible = [&](std::vector<Schedule>& all) {
+    std::erase_if(all, [&](const Schedule& s) { return objection(s, problem, caps).has_value(); });
+  };
+  std::vector<Schedule> all;
+  if (problem.m <= 4) all = vector_schedules(problem, caps);
+  drop_impossible(all);
+  if (!all.empty()) return all;
+
+  if (problem.half && !caps.matrices.empty())
+    add_tiled(all, Form::matrices, kMatrixTilings, problem);
+  drop_impossible(all);
+  if (all.empty()) add_tiled(all, Form::registers, kRegisterTilings, problem);
+  drop_impossible(all);
+  std::vector<std::pair<double, Schedule>> ranked;
+  for (const Schedule& s : all) ranked.emplace_back(estimate(s, problem, caps), s);
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::transform(ranked.begin(), ranked.end(), all.begin(),
+                 [](const auto& entry) { return entry.second; });
+  if (all.empty()) all.emplace_back();
+  return all;
+}
+
+Schedule baseline_schedule(const Problem& problem, const Capabilities& caps) {
+  const int rows = problem.m <= 8 ? 1 : 4;
+  const Schedule classic{.form = Form::registers,
+                         .tile_m = 8 * rows,
+                         .tile_n = 32,
+                         .tile_k = 32,
+                         .work_m = rows,
+                         .work_n = 4,
+                         .stages = 0,
+                         .interleaved = false};
+  return objection(classic, problem, caps) ? Schedule() : classic;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,88 @@
+#include "kernels/contraction/hooks.h"
+
+#include "core/error.h"
+
+namespace tilewright {
+namespace {
+
+/// Workgroups that run together cover this many rows of tiles, so that they share both operands.
+constexpr int kBandTiles = 8;
+
+std::span<const Dim> batch_axes(const Value& contraction) {
+  return std::span(contraction.shape()).first(contraction.rank() - 2);
+}
+
+}  // namespace
+
+Extents::Extents(const Value& contraction)
+    : batch(product(batch_axes(contraction))),
+      m(contraction.dim(-2)),
+      n(contraction.dim(-1)),
+      k(contraction->inputs[0].dim(-1)) {}
+
+Hooks::Hooks(const Task& task, const Problem& problem, const Schedule& schedule, const Value& parts)
+    : anchor_(task.group.anchor),
+      problem_(problem),
+      schedule_(schedule),
+      partial_(parts),
+      extents_(anchor_),
+      grid_{
+          schedule.split, extents_.batch,
+          schedule.form == Schedule::Form::vector ? Dim(1) : ceil_div(extents_.m, schedule.tile_m),
+          ceil_div(extents_.n, schedule.tile_n)},
+      k_(Kernel::of_groups("contraction", task.caps, product(grid_),
+                           invocations(schedule, task.caps))),
+      operands_(k_, task, parts),
+      steps_(ceil_div(extents_.k, schedule.tile_k * schedule.split).expr()) {
+  const Exprs grid = exprs(grid_);
+  const int band = typical(grid_[3]) > kBandTiles ? alignment(grid_[2], kBandTiles) : 1;
+  const Exprs at = unflatten(k_.group_id(), Exprs{grid[0], grid[1], grid[2] / band, grid[3], band});
+  split_ = k_.let("split", at[0], grid[0]);
+  batch_ = k_.let("batch", at[1], grid[1]);
+  first_row_ =
+      k_.let("tile_row", grid[2].is(1) ? 0 : at[2] * band + at[4], grid[2]) * schedule.tile_m;
+  first_column_ = k_.let("tile_column", at[3], grid[3]) * schedule.tile_n;
+}
+
+Expr Hooks::operand(int input, const Expr& outer, const Expr& step, const Expr& depth) {
+  const Expr k = (split_ * steps_ + step) * schedule_.tile_k + depth;
+  Position at = unflatten(batch_, exprs(batch_axes(anchor_)));
+  at.push_back(input == 0 ? outer : k);
+  at.push_back(input == 0 ? k : outer);
+  const Expr inside =
+      (outer < (input == 0 ? extents_.m : extents_.n).expr()) & (k < extents_.k.expr());
+  return operands_.element(anchor_->inputs[input], at, inside);
+}
+
+Expr Hooks::a(const Expr& step, const Expr& row, const Expr& depth) {
+  return operand(0, first_row_ + row, step, depth);
+}
+
+Expr Hooks::b(const Expr& step, const Expr& column, const Expr& depth) {
+  return operand(1, first_column_ + column, step, depth);
+}
+
+void Hooks::write(const Expr& row, const Expr& column, const Exprs& sums) {
+  const Expr m = extents_.m.expr();
+  const Expr n = extents_.n.expr();
+  const int lanes = alignment(extents_.n, static_cast<int>(sums.size()));
+  for (int first = 0; first < std::ssize(sums); first += lanes) {
+    const Expr run = (first_column_ + column + first) / lanes;
+    k_.when((first_row_ + row < m) & (run < n / lanes), [&] {
+      const Expr address =
+          ((split_ * extents_.batch.expr() + batch_) * m + assume_below(first_row_ + row, m)) * n +
+          assume_below(run, n / lanes) * lanes;
+      Exprs elements;
+      for (int lane = 0; lane < lanes; ++lane) {
+        const Expr& sum = sums[first + lane];
+        elements.push_back(partial_ ? sum
+                                    : operands_.result(address + lane, {{anchor_.hash(), sum}}));
+      }
+      operands_.store(address, elements);
+    });
+  }
+}
+
+Pass Hooks::finish() { return operands_.finish(text("contraction {}: {}", problem_, schedule_)); }
+
+}  // namespace tilewright

@@ -1,0 +1,176 @@
+#include "kernels/contraction/schedule.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+
+#include "core/error.h"
+
+namespace tilewright {
+namespace {
+
+using Form = Schedule::Form;
+
+constexpr auto kFormNames =
+    std::to_array<std::string_view>({"pull", "registers", "matrices", "vector"});
+constexpr int kLargestSetting = 1024;
+constexpr int kMostSums = 256;
+constexpr int kMostVectorRows = 8;
+
+/// Removes the text up to the first `separator` from `rest`, and returns it.
+std::string_view take(std::string_view& rest, char separator) {
+  const std::size_t end = std::min(rest.find(separator), rest.size());
+  const std::string_view part = rest.substr(0, end);
+  rest.remove_prefix(std::min(end + 1, rest.size()));
+  return part;
+}
+
+bool parse_numbers(std::string_view numbers, std::initializer_list<int*> targets) {
+  for (int* target : targets) {
+    const std::string_view digits = take(numbers, 'x');
+    const auto [end, error] =
+        std::from_chars(digits.data(), digits.data() + digits.size(), *target);
+    if (error != std::errc() || end != digits.data() + digits.size()) return false;
+  }
+  return numbers.empty();
+}
+
+bool parse_setting(std::string_view setting, Schedule& s) {
+  const std::string_view name = take(setting, '=');
+  if (name == "tile") return parse_numbers(setting, {&s.tile_m, &s.tile_n, &s.tile_k});
+  if (name == "work") return parse_numbers(setting, {&s.work_m, &s.work_n});
+  if (name == "slices") return parse_numbers(setting, {&s.slices});
+  if (name == "split") return parse_numbers(setting, {&s.split});
+  if (name == "stages") return parse_numbers(setting, {&s.stages});
+  s.interleaved = setting == "1";
+  return name == "interleaved" && (setting == "0" || setting == "1");
+}
+
+std::optional<std::string> object_to_vector(const Schedule& s, const Problem& p) {
+  if (!p.fixed_rows || p.m > kMostVectorRows)
+    return text("it takes a fixed number of rows, up to {}", kMostVectorRows);
+  if (!std::has_single_bit<unsigned>(s.slices) || !std::has_single_bit<unsigned>(s.tile_n) ||
+      s.work_n > 8) {
+    return "its slices and its tile's columns must be powers of 2, and its work up to 8 columns";
+  }
+  if (s.work_n * p.result_bytes < 4) return "an invocation's columns must fill a word";
+  if (s.tile_k % s.slices != 0 || s.tile_k / s.slices > 32)
+    return "each slice must have 1 to 32 of the tile's k";
+  return std::nullopt;
+}
+
+std::optional<std::string> object_to_tiles(const Schedule& s, const Problem& p,
+                                           const Capabilities& caps) {
+  int vectors = operand_vectors(s, p);
+  if (s.form == Form::registers) {
+    if (s.work_n % 4 != 0 || s.tile_k % 4 != 0 || (s.work_m > 4 && s.work_m % 4 != 0)) {
+      return "its work, and its tile's k, must be multiples of 4, though work may have fewer rows";
+    }
+    if (s.slices != 1) return "only matrices and vectors have slices";
+    if (s.work_m * s.work_n > kMostSums)
+      return text("an invocation holds up to {} sums", kMostSums);
+  } else {
+    if (caps.matrices.empty() || caps.subgroup_size == 0)
+      return "the device has no cooperative matrices";
+    if (!p.half) return "cooperative matrices need f16 operands";
+    const auto [m, n, k] = caps.matrices.front();
+    if (s.work_m % m != 0 || s.work_n % n != 0 || s.tile_k % (k * s.slices) != 0) {
+      return text("its work and its slices must be made of the device's {}×{}×{} matrices", m, n,
+                  k);
+    }
+    vectors = std::max(vectors, staging_vectors(s, caps.matrices.front()));
+  }
+  if (16 * vectors <= caps.shared_bytes) return std::nullopt;
+  return text("it needs {} of workgroup memory, and the device has {}", Bytes{16LL * vectors},
+              Bytes{caps.shared_bytes});
+}
+
+TileLayout layout_of(const Schedule& s, int outer, int work, bool along_k) {
+  // An invocation takes whole vectors from a tile, so thin work needs them to run along k.
+  return {outer, s.tile_k, along_k || work % 4 != 0, s.form == Form::matrices ? 8 : 4};
+}
+
+}  // namespace
+
+std::string to_string(const Problem& p) {
+  return text("{}{}{}×{}×{} {} {}{}{}>{}", p.batch > 1 ? text("{}×", p.batch) : "",
+              p.fixed_rows ? "" : "~", p.m, p.n, p.k, p.half ? f16 : p.sum, p.a_along_k ? 'n' : 't',
+              p.b_along_k ? 't' : 'n', p.gathers ? "g" : "", p.result_bytes);
+}
+
+std::string to_string(const Schedule& s) {
+  if (s.form == Form::pull) return "pull";
+  std::string result =
+      text("{} tile={}x{}x{} work={}x{}", kFormNames.at(static_cast<std::size_t>(s.form)), s.tile_m,
+           s.tile_n, s.tile_k, s.work_m, s.work_n);
+  if (s.slices != 1) result += text(" slices={}", s.slices);
+  if (s.split != 1) result += text(" split={}", s.split);
+  if (s.stages != 1) result += text(" stages={}", s.stages);
+  if (!s.interleaved) result += " interleaved=0";
+  return result;
+}
+
+Schedule parse_schedule(std::string_view description) {
+  std::string_view rest = description;
+  const auto* form = std::find(kFormNames.begin(), kFormNames.end(), take(rest, ' '));
+  if (form == kFormNames.end()) {
+    fail(ErrorKind::invalid_input, "the schedule \"{}\" must start with one of {}", description,
+         join(kFormNames));
+  }
+  Schedule schedule{.form = static_cast<Form>(form - kFormNames.begin())};
+  while (!rest.empty()) {
+    const std::string_view setting = take(rest, ' ');
+    if (setting.empty() || parse_setting(setting, schedule)) continue;
+    fail(ErrorKind::invalid_input,
+         "the schedule setting \"{}\" is none of tile=MxNxK, work=MxN, slices=N, split=N, "
+         "stages=N, interleaved=0|1",
+         setting);
+  }
+  return schedule;
+}
+
+int invocations(const Schedule& s, const Capabilities& caps) {
+  const int64_t workers =
+      int64_t{s.form == Form::vector ? 1 : s.tile_m / s.work_m} * (s.tile_n / s.work_n) * s.slices;
+  return static_cast<int>(std::min<int64_t>(
+      s.form == Form::matrices ? workers * caps.subgroup_size : workers, INT32_MAX));
+}
+
+std::optional<std::string> objection(const Schedule& s, const Problem& p,
+                                     const Capabilities& caps) {
+  if (s.form == Form::pull) return std::nullopt;
+  if (!caps.workgroups) return "the device has no workgroups";
+  if (bytes_of(p.sum) != 4) return text("only pull form sums in {}", p.sum);
+  const auto [least, most] =
+      std::minmax({s.tile_m, s.tile_n, s.tile_k, s.work_m, s.work_n, s.slices, s.split});
+  if (least < 1 || most > kLargestSetting || s.stages < 0 || s.stages > 2) {
+    return text("its sizes must be 1 to {}, and its stages 0 to 2", kLargestSetting);
+  }
+  if (s.tile_m % s.work_m != 0 || s.tile_n % s.work_n != 0) return "its work must divide its tile";
+  if (invocations(s, caps) > caps.max_invocations) {
+    return text("it needs {} invocations in a workgroup, and the device has {}",
+                invocations(s, caps), caps.max_invocations);
+  }
+  if (s.form != Form::vector) return object_to_tiles(s, p, caps);
+  if (16 * invocations(s, caps) > caps.shared_bytes)
+    return "it needs more workgroup memory than the device has";
+  return object_to_vector(s, p);
+}
+
+TileLayout layout_of_a(const Schedule& s, const Problem& p) {
+  return layout_of(s, s.tile_m, s.work_m, p.a_along_k);
+}
+TileLayout layout_of_b(const Schedule& s, const Problem& p) {
+  return layout_of(s, s.tile_n, s.work_n, p.b_along_k);
+}
+
+int operand_vectors(const Schedule& s, const Problem& p) {
+  return (layout_of_a(s, p).vectors() + layout_of_b(s, p).vectors()) * std::max(s.stages, 1);
+}
+
+int staging_vectors(const Schedule& s, const MatrixShape& shape) {
+  return s.slices * (s.tile_m / s.work_m) * shape.m * (s.tile_n / 4 + 1);
+}
+
+}  // namespace tilewright

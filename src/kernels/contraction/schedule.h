@@ -1,0 +1,91 @@
+// The ways to run a contraction, as data.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/capabilities.h"
+
+namespace tilewright {
+
+/// What a schedule is chosen from.
+struct Problem {
+  int64_t batch = 1;
+  int64_t m = 1;  ///< A size that changes between runs stands for the range that it is in.
+  int64_t n = 1;
+  int64_t k = 1;
+  DType sum = f32;
+  bool half = false;       ///< The operands may be rounded to f16.
+  bool fixed_rows = true;  ///< `m` is the same in every run.
+  bool a_along_k = true;   ///< A is contiguous along k, rather than along m.
+  bool b_along_k = false;
+  bool gathers = false;  ///< Reading A takes index arithmetic, as the patches of an image do.
+  int result_bytes = 4;  ///< Of one element as it is stored.
+};
+
+/// One line of text that tells problems apart.
+std::string to_string(const Problem& problem);
+
+struct Schedule {
+  enum class Form : std::uint8_t {
+    pull,       ///< No workgroups. The other members do not apply.
+    registers,  ///< Tiles in workgroup memory, and `work` outputs in each invocation's registers.
+    matrices,   ///< The same, with `work` outputs in each subgroup's cooperative matrices.
+    vector,     ///< A few rows, and no tiles: `slices` invocations share each `work_n` columns.
+  };
+
+  Form form = Form::pull;
+  int tile_m = 1;
+  int tile_n = 1;
+  int tile_k = 1;
+  int work_m = 1;
+  int work_n = 1;
+  int slices = 1;  ///< Parts of each tile's k that run side by side in the workgroup.
+  int split = 1;   ///< Parts of k that run in different workgroups, and that a second pass adds.
+
+  /// 0: load a tile, then multiply it. 1: load the next into registers meanwhile. 2: and keep two
+  /// in workgroup memory, which saves a barrier.
+  int stages = 1;
+
+  /// An invocation's outputs are spread across the tile, rather than being one block.
+  bool interleaved = true;
+
+  friend bool operator==(const Schedule&, const Schedule&) = default;
+};
+
+/// "matrices tile=128x128x32 work=64x64 slices=1 split=1 stages=1 interleaved=1". Parsing takes the
+/// settings in any order, and gives defaults to those left out.
+std::string to_string(const Schedule& schedule);
+Schedule parse_schedule(std::string_view description);
+
+int invocations(const Schedule& schedule, const Capabilities& caps);
+
+/// Why the schedule cannot run the problem on this device, if it cannot.
+std::optional<std::string> objection(const Schedule& schedule, const Problem& problem,
+                                     const Capabilities& caps);
+
+/// How one operand's tile lies in workgroup memory, in vectors of 16 bytes.
+struct TileLayout {
+  int outer = 0;  ///< Its size along m or n.
+  int depth = 0;  ///< Its size along k.
+  bool along_k = true;
+  int lanes = 4;  ///< Elements in a vector.
+
+  int rows() const { return along_k ? outer : depth; }
+  int row_vectors() const { return (along_k ? depth : outer) / lanes; }
+  int stride() const { return row_vectors() | 1; }  ///< Odd, so that rows start in different banks.
+  int vectors() const { return rows() * stride(); }
+};
+
+TileLayout layout_of_a(const Schedule& schedule, const Problem& problem);
+TileLayout layout_of_b(const Schedule& schedule, const Problem& problem);
+
+/// The vectors of workgroup memory that hold the operands' tiles.
+int operand_vectors(const Schedule& schedule, const Problem& problem);
+
+/// The vectors through which one row of matrices from each subgroup leaves for the writer.
+int staging_vectors(const Schedule& schedule, const MatrixShape& shape);
+
+}  // namespace tilewright

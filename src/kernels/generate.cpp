@@ -1,0 +1,90 @@
+#include "kernels/generate.h"
+
+#include <utility>
+
+#include "core/error.h"
+#include "kernels/contraction/forms.h"
+#include "kernels/pull.h"
+#include "kernels/rows.h"
+#include "kernels/transpose.h"
+
+namespace tilewright {
+namespace {
+
+/// The size that stands for the rows of a product with weights. Their range is guarded, as it
+/// decides most about the schedule.
+int64_t representative_rows(const Dim& rows) {
+  if (rows.is_constant()) return rows.fixed();
+  if (rows <= 512) return 128;
+  if (rows <= 4096) return 2048;
+  return rows <= 32768 ? 16384 : 131072;
+}
+
+/// Whether the address of an element of A takes a division.
+bool gathers(const Task& task, const Value& a) {
+  Kernel k = Kernel::of_items("probe", task.caps, 1);
+  const Expr element = Operands(k, task).element(a, axes_of(a.shape()));
+  bool divides = false;
+  for_each_node({&element, 1},
+                [&](const Expr& e) { divides |= e.dtype() == kIndex && e.op() == Op::remainder; });
+  return divides;
+}
+
+Problem describe(const Task& task) {
+  const Value& anchor = task.group.anchor;
+  const Value& a = anchor->inputs[0];
+  const Value& b = anchor->inputs[1];
+  const Extents extents(anchor);
+  const int last = anchor.rank() - 1;
+  const auto size = [](const Dim& dim) { return static_cast<int64_t>(typical(dim)); };
+  return {
+      .batch = size(extents.batch),
+      .m = b->is_constant ? representative_rows(extents.m) : size(extents.m),
+      .n = size(extents.n),
+      .k = size(extents.k),
+      .sum = sum_type(anchor.dtype()),
+      .half = task.group.half_operands,
+      .fixed_rows = extents.m.is_constant(),
+      .a_along_k = is_contiguous_along(task, a, last) || !is_contiguous_along(task, a, last - 1),
+      .b_along_k = !is_contiguous_along(task, b, last) && is_contiguous_along(task, b, last - 1),
+      .gathers = gathers(task, a),
+      .result_bytes = bytes_of(task.storage().dtype)};
+}
+
+Passes contraction(const Task& task, const ChooseSchedule& choose) {
+  const Problem problem = describe(task);
+  const Schedule schedule = choose(problem);
+  if (const auto reason = objection(schedule, problem, task.caps)) {
+    fail(ErrorKind::unsupported, "the schedule \"{}\" cannot run the product {}: {}", schedule,
+         problem, *reason);
+  }
+  if (schedule.form == Schedule::Form::pull) return {pull(task)};
+
+  Value parts;
+  if (schedule.split > 1) {
+    parts = Value({.primitive = Primitive::input,
+                   .type = {problem.sum, {schedule.split, task.group.anchor.size()}},
+                   .identity = task.group.root.hash()});
+  }
+  Hooks hooks(task, problem, schedule, parts);
+  switch (schedule.form) {
+    case Schedule::Form::registers: multiply_in_registers(hooks); break;
+    case Schedule::Form::matrices: multiply_in_matrices(hooks); break;
+    default: multiply_by_vectors(hooks);
+  }
+  Passes passes{hooks.finish()};
+  if (parts) passes.push_back(sum_parts(task, parts));
+  return passes;
+}
+
+}  // namespace
+
+Passes generate_passes(const Task& task, const ChooseSchedule& choose) {
+  const Value& anchor = task.group.anchor;
+  if (anchor && anchor->primitive == Primitive::contraction) return contraction(task, choose);
+  if (suits_rows(task)) return {rows_kernel(task)};
+  if (std::optional<Pass> pass = tiled_transpose(task)) return {std::move(*pass)};
+  return {pull(task)};
+}
+
+}  // namespace tilewright

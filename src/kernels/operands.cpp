@@ -1,0 +1,139 @@
+#include "kernels/operands.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "core/error.h"
+
+namespace tilewright {
+namespace {
+
+bool is_load(const Expr& e) {
+  return e.op() == Op::load || (e.op() == Op::cast && is_load(e.arg(0)));
+}
+
+/// `e`, whose loads are guarded already, and 0 where `guard` is false.
+Expr guarded(const Expr& guard, const Expr& e) {
+  return is_load(e) ? e : select(guard, e, integer_constant(e.dtype(), 0));
+}
+
+}  // namespace
+
+Operands::Operands(Kernel& kernel, const Task& task, const Value& scratch)
+    : k_(kernel), task_(task) {
+  k_.add_buffer();
+  buffers_.push_back(scratch ? Stored{scratch, scratch.dtype()}
+                             : Stored{task.group.root, task.storage().dtype});
+}
+
+Expr Operands::element(const Value& value, const Position& position, const Expr& guard,
+                       const Computed& computed) {
+  if (const auto found = computed.find(value.hash()); found != computed.end()) {
+    return select(guard, cast(value.dtype(), found->second), integer_constant(value.dtype(), 0));
+  }
+  Hash key = mix(value.hash(), guard.hash());
+  for (const Expr& index : position) key = mix(key, index.hash());
+  for (const auto& entry : computed) key += entry.second.hash();
+  if (const auto found = elements_.find(key); found != elements_.end()) return found->second;
+
+  Expr e;
+  const auto stored = task_.stored.find(value.hash());
+  if (stored != task_.stored.end() && value.hash() != task_.group.root.hash()) {
+    const auto& [dtype, order] = stored->second;
+    e = cast(value.dtype(),
+             load({value, dtype}, address_of(position, value.shape(), order), guard));
+  } else if (value->primitive == Primitive::constant) {
+    e = constant_at(value.dtype(), value->data.bytes.data());
+  } else {
+    ensure(value->primitive == Primitive::map, "only maps are inlined");
+    e = body(value, position, computed, guard);
+  }
+  return elements_[key] = guarded(guard, e);
+}
+
+Expr Operands::body(const Value& value, const Position& position, const Computed& computed,
+                    const Expr& guard) {
+  return body_at(value, position, [&](const Value& input, const Position& at, const Expr& own) {
+    return element(input, at, guard & own, computed);
+  });
+}
+
+Expr Operands::result(const Expr& address, const Computed& computed) {
+  const Value& root = task_.group.root;
+  return element(root, position_at(address, root.shape(), task_.storage().order), true, computed);
+}
+
+Expr Operands::load_scratch(const Value& scratch, const Expr& address) {
+  return load({scratch, scratch.dtype()}, address, true);
+}
+
+Expr Operands::load(const Stored& buffer, const Expr& address, const Expr& guard) {
+  const auto is_it = [&](const Stored& other) { return other.value.hash() == buffer.value.hash(); };
+  const auto binding = std::find_if(buffers_.begin(), buffers_.end(), is_it) - buffers_.begin();
+  if (binding == std::ssize(buffers_)) {
+    k_.add_buffer();
+    buffers_.push_back(buffer);
+  }
+  return Kernel::load(static_cast<int>(binding), buffer.dtype, address, guard);
+}
+
+void Operands::store(const Expr& address, const Exprs& elements) {
+  const auto& [value, dtype] = buffers_.front();
+  Exprs converted;
+  for (const Expr& e : elements) {
+    converted.push_back(dtype == f16 && value.dtype() != f16 ? saturate_to_f16(e) : cast(dtype, e));
+  }
+  k_.store(0, address, converted);
+}
+
+Pass Operands::finish(std::string description) {
+  return {std::move(k_), std::move(buffers_), std::move(description)};
+}
+
+bool is_contiguous_along(const Task& task, const Value& value, int axis) {
+  const int64_t step = std::min<int64_t>(value.dim(axis).expr().integer().value_or(4) - 1, 3);
+  Kernel k = Kernel::of_items("probe", task.caps, 1);
+  Operands operands(k, task);
+  const auto largest_load = [&](int64_t index) {
+    Position position = axes_of(value.shape());
+    position[axis] = index;
+    const Expr element = operands.element(value, position);
+    const auto size = [&](const Expr& load) {
+      return typical(operands.buffers()[load.id()].value.shape());
+    };
+    Expr largest;
+    for_each_node({&element, 1}, [&](const Expr& e) {
+      if (e.op() == Op::load && (!largest.defined() || size(e) > size(largest))) largest = e;
+    });
+    return largest;
+  };
+  const Expr here = largest_load(0);
+  const Expr there = largest_load(step);
+  if (!here.defined() || !there.defined() || here.id() != there.id()) return false;
+  const int64_t distance = (there.arg(1) - here.arg(1)).integer().value_or(0);
+  return distance >= 1 && distance <= step;
+}
+
+Expr saturate_to_f16(const Expr& x) {
+  const Expr narrow = cast(f16, x);
+  return narrow.op() != Op::cast ? narrow
+                                 : cast(f16, clamp(cast(f32, x), -kLargestF16, kLargestF16));
+}
+
+Expr to_word(const Expr& element) {
+  return element.dtype() == boolean ? cast(u32, element)
+                                    : bitcast(u32, cast(widened(element.dtype()), element));
+}
+
+Expr from_word(DType dtype, const Expr& word) {
+  return dtype == boolean ? word != 0 : cast(dtype, bitcast(widened(dtype), word));
+}
+
+int alignment(const Dim& size, int most) {
+  auto factor = static_cast<int>(std::bit_floor<unsigned>(most));
+  while (!divides(factor, size)) factor /= 2;
+  return factor;
+}
+
+}  // namespace tilewright

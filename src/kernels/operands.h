@@ -1,0 +1,89 @@
+// What every kernel generator starts from: a group, and a way to its tensors that hides their
+// layouts and the maps that were fused with it.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "graph/fusion.h"
+#include "shader/kernel.h"
+
+namespace tilewright {
+
+struct Task {
+  const Group& group;
+  const std::unordered_map<Hash, Storage>& stored;
+  const Capabilities& caps;
+
+  const Storage& storage() const { return stored.at(group.root.hash()); }
+};
+
+/// A value in a buffer.
+struct Stored {
+  Value value;
+  DType dtype = f32;
+};
+
+/// One dispatch.
+struct Pass {
+  Kernel kernel;
+  std::vector<Stored> buffers;  ///< By binding. The first is the one that it writes.
+  std::string description;
+};
+using Passes = std::vector<Pass>;
+
+/// The elements of contractions and folds that an invocation has worked out, by Value::hash.
+using Computed = std::unordered_map<Hash, Expr>;
+
+class Operands {
+ public:
+  /// The kernel writes `scratch` if there is one, and otherwise the group's root.
+  Operands(Kernel& kernel, const Task& task, const Value& scratch = {});
+
+  /// An element of any value of the group or that it reads, or 0 where `guard` is false.
+  Expr element(const Value& value, const Position& position, const Expr& guard = true,
+               const Computed& computed = {});
+
+  /// The body of a map or a reduce, whether or not it is stored.
+  Expr body(const Value& value, const Position& position, const Computed& computed = {},
+            const Expr& guard = true);
+
+  /// The element of the root that belongs at `address` of its buffer.
+  Expr result(const Expr& address, const Computed& computed = {});
+
+  /// An element of a row-major buffer that an earlier pass wrote.
+  Expr load_scratch(const Value& scratch, const Expr& address);
+
+  /// Converts `elements` to the type of the written buffer, and stores them.
+  void store(const Expr& address, const Exprs& elements);
+
+  const std::vector<Stored>& buffers() const { return buffers_; }
+  Pass finish(std::string description);
+
+ private:
+  Expr load(const Stored& buffer, const Expr& address, const Expr& guard);
+
+  Kernel& k_;
+  const Task& task_;
+  std::vector<Stored> buffers_;
+  std::unordered_map<Hash, Expr> elements_;
+};
+
+/// Whether neighbours along `axis` of `value` come from neighbouring memory.
+bool is_contiguous_along(const Task& task, const Value& value, int axis);
+
+/// The nearest finite f16 to a float.
+Expr saturate_to_f16(const Expr& x);
+
+/// The type in which elements of `dtype` are folded.
+inline DType sum_type(DType dtype) { return dtype == boolean ? dtype : widened(dtype); }
+
+/// An element of up to 32 bits as one word, and back.
+Expr to_word(const Expr& element);
+Expr from_word(DType dtype, const Expr& word);
+
+/// The greatest power of 2, up to `most`, that divides `size` in every run.
+int alignment(const Dim& size, int most);
+
+}  // namespace tilewright

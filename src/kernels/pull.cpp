@@ -1,0 +1,140 @@
+#include "kernels/pull.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace tilewright {
+namespace {
+
+constexpr int64_t kMostUnrolledSteps = 32;
+constexpr int kStepsPerTrip = 4;
+
+/// With fewer invocations than this for each compute unit, a device waits on its loads.
+constexpr double kBusyInvocations = 256;
+
+/// How many results an invocation has. They fill a texel, or at least a word.
+int lanes_of(const Task& task) {
+  const Group& group = task.group;
+  const DType dtype = task.storage().dtype;
+  if (!task.caps.workgroups) return 16 / bytes_of(dtype);
+  int lanes = alignment(group.root.size(), std::min(16 / bytes_of(dtype), 8));
+  if (group.anchor || group.rows) {
+    const double most = typical(group.root.shape()) / (kBusyInvocations * task.caps.compute_units);
+    while (lanes > std::max(most, 1.0)) lanes /= 2;
+  }
+  return std::max(lanes, elements_per_word(dtype));
+}
+
+/// Calls `visit` with each position in `window` that starts with `outer`.
+void for_each_step(Kernel& k, const Shape& window, const Position& outer,
+                   const std::function<void(const Position&)>& visit) {
+  if (outer.size() == window.size()) return visit(outer);
+  const auto go_on = [&](const Expr& index) {
+    Position step = outer;
+    step.push_back(index);
+    for_each_step(k, window, step, visit);
+  };
+  const Dim& extent = window[outer.size()];
+  const Dim rest = product(std::span(window).subspan(outer.size()));
+  const int run = rest.is_constant() && rest <= kMostUnrolledSteps
+                      ? static_cast<int>(extent.fixed())
+                  : outer.size() + 1 == window.size() ? alignment(extent, kStepsPerTrip)
+                                                      : 1;
+  k.loop("step", (extent / run).expr(), [&](const Expr& trip) {
+    for (int i = 0; i < run; ++i) go_on(trip * run + i);
+  });
+}
+
+class Puller {
+ public:
+  Puller(const Task& task, const std::string& name)
+      : task_(task),
+        computed_(lanes_of(task)),
+        k_(Kernel::of_items(name, task.caps, ceil_div(task.group.root.size(), computed_.size()))),
+        operands_(k_, task) {}
+
+  /// Works out each lane's element of a reduce or a contraction, which is laid out in `order`.
+  void fold_window(const Value& value, const Order& order) {
+    const DType dtype = sum_type(value.dtype());
+    std::vector<Position> positions;
+    std::vector<Var> totals;
+    for (int lane = 0; lane < lanes(); ++lane) {
+      positions.push_back(position_at(address(lane), value.shape(), order));
+      totals.push_back(k_.var("total", cast(dtype, fold_identity(value->fold, value.dtype()))));
+    }
+    const Shape window = value->body.defined() ? value->window : Shape{value->inputs[0].dim(-1)};
+    for_each_step(k_, window, {}, [&](const Position& step) {
+      for (int lane = 0; lane < lanes(); ++lane) {
+        totals[lane].set(
+            fold(value->fold, totals[lane], cast(dtype, term(value, positions[lane], step, lane))));
+      }
+    });
+    for (int lane = 0; lane < lanes(); ++lane)
+      computed_[lane][value.hash()] = k_.let("folded", totals[lane]);
+  }
+
+  void add_parts(const Value& parts) {
+    for (int lane = 0; lane < lanes(); ++lane) {
+      Expr total = integer_constant(parts.dtype(), 0);
+      for (int64_t part = 0; part < parts.dim(0).fixed(); ++part) {
+        total = total + operands_.load_scratch(parts, parts.dim(1).expr() * part + address(lane));
+      }
+      computed_[lane][task_.group.anchor.hash()] = total;
+    }
+  }
+
+  Pass finish() {
+    Exprs elements;
+    for (int lane = 0; lane < lanes(); ++lane)
+      elements.push_back(operands_.result(address(lane), computed_[lane]));
+    operands_.store(k_.item() * lanes(), elements);
+    return operands_.finish(text("{} {}", k_.syntax().name, task_.group.root.type()));
+  }
+
+ private:
+  int lanes() const { return static_cast<int>(computed_.size()); }
+
+  /// Lanes past the end repeat the last element, into the buffer's padding.
+  Expr address(int lane) const {
+    const Dim size = task_.group.root.size();
+    const Expr address = k_.item() * lanes() + lane;
+    return divides(lanes(), size) ? address : min(address, size.expr() - 1);
+  }
+
+  Expr term(const Value& value, Position at, const Position& step, int lane) {
+    if (value->body.defined()) {
+      at.insert(at.end(), step.begin(), step.end());
+      return operands_.body(value, at, computed_[lane]);
+    }
+    Position in_b = at;
+    at.back() = in_b[at.size() - 2] = step[0];
+    const DType dtype = sum_type(value.dtype());
+    return cast(dtype, operands_.element(value->inputs[0], at)) *
+           cast(dtype, operands_.element(value->inputs[1], in_b));
+  }
+
+  const Task& task_;
+  std::vector<Computed> computed_;  // For each lane.
+  Kernel k_;
+  Operands operands_;
+};
+
+}  // namespace
+
+Pass pull(const Task& task) {
+  const Group& group = task.group;
+  const bool contracts = group.anchor && !group.anchor->body.defined();
+  Puller puller(task, contracts ? "dot" : group.anchor || group.rows ? "reduce" : "map");
+  if (group.anchor) puller.fold_window(group.anchor, group.anchor_order);
+  for (const Value& value : group.folds) puller.fold_window(value, task.storage().order);
+  return puller.finish();
+}
+
+Pass sum_parts(const Task& task, const Value& parts) {
+  Puller puller(task, "sum_parts");
+  puller.add_parts(parts);
+  return puller.finish();
+}
+
+}  // namespace tilewright

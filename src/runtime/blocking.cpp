@@ -1,0 +1,62 @@
+// The calls that wait. They wrap those that call back, and a browser has none of them.
+#include <optional>
+#include <thread>
+#include <utility>
+
+#include "runtime/session.h"
+#include "runtime/tensor.h"
+
+namespace tilewright {
+namespace {
+
+/// How long a waiting thread keeps the device from the others.
+constexpr std::chrono::microseconds kPatience{500};
+
+/// Calls `start` with a Completion, and polls until that has been called, by whichever thread.
+template <class Result, class Start>
+Result wait_for(Device::State& device, const Start& start) {
+  std::optional<Result> result;
+  std::exception_ptr failure;
+  start([&](const std::exception_ptr& error, Result value) {
+    failure = error;
+    result.emplace(std::move(value));
+  });
+  for (;; std::this_thread::yield()) {
+    const auto held = device.lock();
+    if (!result) device.gpu().poll(kPatience);
+    if (failure) std::rethrow_exception(failure);
+    if (result) return std::move(*result);
+  }
+}
+
+}  // namespace
+
+Tensors Session::run(const Tensors& inputs, const RunOptions& options) const {
+  return wait_for<Tensors>(*state_->device, [&](auto done) { run(inputs, options, done); });
+}
+
+std::future<Tensors> Session::run_async(Tensors inputs, RunOptions options) const {
+  return std::async(std::launch::async,
+                    [session = *this, inputs = std::move(inputs), options = std::move(options)] {
+                      return session.run(inputs, options);
+                    });
+}
+
+void Session::prepare(const Shapes& shapes) const {
+  wait_for<bool>(*state_->device, [&](auto done) {
+    prepare(shapes, [done](const std::exception_ptr& error) { done(error, true); });
+  });
+}
+
+std::vector<KernelTime> Session::profile(const Tensors& inputs) const {
+  return wait_for<std::vector<KernelTime>>(*state_->device,
+                                           [&](auto done) { profile(inputs, done); });
+}
+
+Tensor Tensor::to_host() const {
+  if (!on_device()) return *this;
+  return wait_for<std::optional<Tensor>>(*state_->device, [&](auto done) { to_host(done); })
+      .value_or(*this);
+}
+
+}  // namespace tilewright

@@ -1,0 +1,68 @@
+#include "runtime/device.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "device/drivers.h"
+#include "runtime/tensor.h"
+
+namespace tilewright {
+
+std::shared_ptr<Buffer> Device::State::allocate(int64_t bytes) {
+  std::shared_ptr<Buffer> buffer = gpu_->allocate(bytes);
+  bytes_ += bytes;
+  peak_bytes_ = std::max(peak_bytes_, bytes_);
+  return {buffer.get(), [this, buffer, bytes](Buffer*) mutable {
+            const auto held = lock();
+            bytes_ -= bytes;
+            buffer.reset();
+          }};
+}
+
+std::shared_ptr<HostBuffer> Device::State::allocate_host(int64_t bytes) {
+  std::shared_ptr<HostBuffer> buffer = gpu_->allocate_host(bytes);
+  return {buffer.get(), [this, buffer](HostBuffer*) mutable {
+            const auto held = lock();
+            buffer.reset();
+          }};
+}
+
+std::shared_ptr<CachedShader> Device::State::intern(Shader shader) {
+  if (shaders_.size() >= next_sweep_) {
+    std::erase_if(shaders_, [](const auto& entry) { return entry.second.expired(); });
+    next_sweep_ = 2 * shaders_.size() + 64;
+  }
+  std::weak_ptr<CachedShader>& entry = shaders_[std::hash<std::string>()(shader.source)];
+  std::shared_ptr<CachedShader> cached = entry.lock();
+  if (!cached || cached->shader.source != shader.source) {
+    entry = cached = std::make_shared<CachedShader>(CachedShader{std::move(shader)});
+  }
+  return cached;
+}
+
+Device::Device(const DeviceOptions& options) : state_(std::make_shared<State>(open_gpu(options))) {}
+
+const DeviceInfo& Device::info() const { return state_->gpu().info(); }
+
+Tensor Device::pinned_tensor(DType dtype, std::vector<int64_t> shape) const {
+  const int64_t bytes = tensor_bytes(dtype, shape);
+  const auto held = state_->lock();
+  const std::shared_ptr<HostBuffer> buffer = state_->allocate_host(std::max<int64_t>(bytes, 1));
+  return tensor_from({.dtype = dtype,
+                      .shape = std::move(shape),
+                      .device = state_,
+                      .owner = buffer,
+                      .host = buffer->bytes.first(bytes)});
+}
+
+int64_t Device::peak_memory() const {
+  const auto held = state_->lock();
+  return state_->peak_bytes();
+}
+
+void Device::poll(std::chrono::microseconds patience) const {
+  const auto held = state_->lock();
+  state_->gpu().poll(patience);
+}
+
+}  // namespace tilewright

@@ -1,0 +1,48 @@
+// An open GPU, and what all of its sessions share.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "core/hash.h"
+#include "device/gpu.h"
+#include "tilewright/device.h"
+
+namespace tilewright {
+
+/// A shader and, once it is compiled, its pipeline.
+struct CachedShader {
+  Shader shader;
+  std::shared_ptr<Pipeline> pipeline = {};
+};
+
+/// Everything that touches the Gpu, or a session on it, happens under `lock`.
+struct Device::State {
+  explicit State(std::unique_ptr<Gpu> opened) : gpu_(std::move(opened)) {}
+
+  std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
+  Gpu& gpu() { return *gpu_; }
+
+  // These may be dropped without the lock, but not after the device.
+  std::shared_ptr<Buffer> allocate(int64_t bytes);
+  std::shared_ptr<HostBuffer> allocate_host(int64_t bytes);
+
+  /// The one entry for shaders with this text.
+  std::shared_ptr<CachedShader> intern(Shader shader);
+
+  int64_t peak_bytes() const { return peak_bytes_; }
+
+ private:
+  std::recursive_mutex mutex_;
+  int64_t bytes_ = 0;
+  int64_t peak_bytes_ = 0;
+  std::unique_ptr<Gpu> gpu_;
+  std::unordered_map<Hash, std::weak_ptr<CachedShader>> shaders_;
+  std::size_t next_sweep_ = 0;  // The number of entries at which expired ones are removed.
+};
+
+/// The length of the binding that holds this many bytes.
+inline int64_t binding_bytes(int64_t bytes) { return (bytes + 15) / 16 * 16; }
+
+}  // namespace tilewright

@@ -1,0 +1,54 @@
+// A plan fitted to the sizes of one run.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "runtime/arena.h"
+
+namespace tilewright {
+
+/// As much work as is safe to submit at once.
+struct Batch {
+  std::shared_ptr<Recording> recording;
+  std::vector<const Step*> steps;  ///< For each of its dispatches.
+};
+using Batches = std::shared_ptr<const std::vector<Batch>>;
+
+class Instance {
+ public:
+  Instance(std::shared_ptr<const Plan> plan, std::vector<int64_t> symbols,
+           const Capabilities& caps);
+
+  bool is_for(const Plan& plan, const std::vector<int64_t>& symbols) const {
+    return &plan == plan_.get() && symbols == symbols_;
+  }
+
+  int64_t bytes(int slot) const { return bytes_[slot]; }
+  const Arena& arena() const { return arena_; }
+
+  /// The dispatches, with each slot in its region. The last few are remembered.
+  Batches record(Gpu& gpu, std::vector<Region> regions, Timing timing);
+  void forget_recordings() { recorded_.clear(); }
+
+ private:
+  std::shared_ptr<const Plan> plan_;
+  std::vector<int64_t> symbols_;
+  std::vector<int64_t> bytes_;
+  Arena arena_;
+  std::list<std::pair<Hash, Batches>> recorded_;  // The newest first.
+};
+
+/// The instances that were used last.
+class Instances {
+ public:
+  Instance& find(const std::shared_ptr<const Plan>& plan, const std::vector<int64_t>& symbols,
+                 const Capabilities& caps);
+  void forget_recordings();
+
+ private:
+  std::list<Instance> recent_;  // The newest first.
+};
+
+}  // namespace tilewright

@@ -1,0 +1,53 @@
+#include "runtime/plan.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace tilewright {
+namespace {
+
+/// Shaders count in 32 bits, and a little past the end.
+constexpr int64_t kMostElements = INT32_MAX - (1 << 20);
+
+void visit_all(const std::vector<Step>& steps, const std::function<void(const Step&)>& visit) {
+  for (const Step& step : steps) step.shader ? visit(step) : visit_all(step.body, visit);
+}
+
+}  // namespace
+
+void for_each_dispatch(const Plan& plan, const std::function<void(const Step&)>& visit) {
+  visit_all(plan.setup, visit);
+  visit_all(plan.steps, visit);
+}
+
+int64_t slot_bytes(const Slot& slot, std::span<const int64_t> symbols, const Capabilities& caps) {
+  const int64_t bytes = evaluate(slot.bytes, symbols);
+  const int64_t most =
+      std::min(caps.max_binding_bytes, kMostElements * std::min(bytes_of(slot.dtype), 4));
+  if (bytes <= most / 16 * 16) return binding_bytes(bytes);
+  std::vector<int64_t> shape;
+  for (const Dim& dim : slot.value.shape()) shape.push_back(evaluate(dim.expr(), symbols));
+  fail(ErrorKind::out_of_memory,
+       "{}{}[{}] is too large: it needs {}, but this device allows {} per tensor; try a smaller "
+       "batch or input",
+       slot.value->origin ? slot.value->origin->description + ": " : "", slot.dtype,
+       join(shape, ","), Bytes{bytes}, Bytes{most});
+}
+
+Dispatch dispatch_of(const Step& step, std::span<const int64_t> symbols,
+                     std::span<const Region> regions, const Capabilities& caps) {
+  Dispatch dispatch{.pipeline = step.shader->pipeline};
+  for (const int slot : step.slots) dispatch.bindings.push_back(regions[slot]);
+  for (const Expr& uniform : step.uniforms) {
+    dispatch.uniforms.push_back(static_cast<int32_t>(
+        std::clamp<int64_t>(evaluate(uniform, symbols), INT32_MIN, INT32_MAX)));
+  }
+  const int64_t groups = evaluate(step.count, symbols);
+  const int64_t row = caps.workgroups ? std::min<int64_t>(groups, caps.max_groups) : groups;
+  dispatch.groups_x = static_cast<int>(row);
+  dispatch.groups_y = static_cast<int>((groups + row - 1) / row);
+  return dispatch;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,65 @@
+// A plan: dispatches over slots, for any sizes that pass the guards under which it was made.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graph/value.h"
+#include "runtime/device.h"
+
+namespace tilewright {
+
+/// A place for a tensor.
+struct Slot {
+  enum class Kind : std::uint8_t {
+    temporary,  ///< In the arena, from epoch `first` to `last`.
+    weight,     ///< The same in every run.
+    given,      ///< An input, or the result of an earlier stage.
+    kept,       ///< A result.
+  };
+
+  Kind kind = Kind::temporary;
+  Hash key = 0;  ///< The hash of its value or, for a weight, of that and its storage.
+  Value value = {};
+  DType dtype = f32;  ///< As it is stored.
+  Expr bytes = {};
+  int first = 0;
+  int last = 0;
+  std::shared_ptr<Buffer> buffer = {};  ///< A weight's, once it is loaded.
+};
+
+/// A dispatch or, with no shader, a loop.
+struct Step {
+  std::shared_ptr<CachedShader> shader = {};
+  std::vector<int> slots = {};  ///< By binding.
+  Exprs uniforms = {};
+  Expr count = {};  ///< Workgroups, or trips.
+  Expr work = 0;    ///< Roughly, its operations.
+  int epoch = 0;    ///< The steps of one epoch are independent, and have no barrier between them.
+
+  std::vector<std::string> nodes = {};
+  std::string description = {};
+
+  std::vector<Step> body = {};
+  std::vector<std::pair<int, int>> swaps = {};  ///< Slots that change places after each trip.
+};
+
+struct Plan {
+  std::vector<Slot> slots;
+  std::vector<Step> setup;  ///< Computes weights from constants, once.
+  std::vector<Step> steps;
+};
+
+/// Calls `visit` once with each step that has a shader.
+void for_each_dispatch(const Plan& plan, const std::function<void(const Step&)>& visit);
+
+/// The length of a slot's binding. Throws if the device cannot bind or address it.
+int64_t slot_bytes(const Slot& slot, std::span<const int64_t> symbols, const Capabilities& caps);
+
+/// `step` for these values of the symbols, with slot `i` in `regions[i]`.
+Dispatch dispatch_of(const Step& step, std::span<const int64_t> symbols,
+                     std::span<const Region> regions, const Capabilities& caps);
+
+}  // namespace tilewright

@@ -1,0 +1,151 @@
+#include "runtime/program.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+#include "runtime/scheduler.h"
+
+namespace tilewright {
+namespace {
+
+/// Past this many ways to go on from one place, the longest unused is dropped.
+constexpr std::size_t kMostAlternatives = 64;
+
+constexpr int64_t kSmallInput = 64;
+
+/// What to read back in order to know `value`. A small input is on the host already, so it serves
+/// for any view of it.
+Value cheapest_source(const Value& value, const ReadBack& read_back) {
+  Value source = value;
+  while (is_view(source)) source = Value(source->inputs[0]);
+  const bool serves = source->primitive == Primitive::input && !read_back.contains(source.hash()) &&
+                      source.size().is_constant() && source.size() <= kSmallInput;
+  return serves ? source : value;
+}
+
+}  // namespace
+
+Program::Program(Device::State& device, Model model, const SessionOptions& options)
+    : device_(device),
+      model_(std::move(model)),
+      signature_(model_.inputs(), options.dims),
+      caps_(device.gpu().capabilities()),
+      fusion_{.half = options.precision == Precision::f16,
+              .f32_nodes = options.f32_nodes,
+              .across_operators = !options.baseline},
+      choose_(scheduler(options, device.gpu().info(), caps_)) {
+  caps_.narrow_f64 = options.narrow_f64;
+  if (const auto missing = model_.unsupported_operators(); !missing.empty()) {
+    fail(ErrorKind::unsupported, "the model uses operators that are not supported: {}",
+         join(missing));
+  }
+}
+
+void Program::find(const std::shared_ptr<Stage>& previous, const std::vector<int64_t>& symbols,
+                   Found found) {
+  auto& stages = previous ? previous->next : first_;
+  const auto match = std::ranges::find_if(stages, [&](const auto& stage) {
+    return std::ranges::all_of(stage->guards,
+                               [&](const Expr& guard) { return evaluate(guard, symbols) != 0; });
+  });
+  if (match != stages.end()) {
+    stages.splice(stages.begin(), stages, match);
+    return found(nullptr, stages.front());
+  }
+  if (busy_) return waiting_.push_back([=, this] { find(previous, symbols, found); });
+
+  std::shared_ptr<Stage> stage;
+  try {
+    stage = plan_stage(previous.get(), symbols);
+  } catch (...) {
+    return found(std::current_exception(), nullptr);
+  }
+  busy_ = true;
+  const Done ready = [this, &stages, previous, stage,
+                      found = std::move(found)](const std::exception_ptr& error) {
+    busy_ = false;
+    if (!error) stages.push_front(stage);
+    if (stages.size() > kMostAlternatives) stages.pop_back();
+    found(error, stage);
+    for (const auto& retry : std::exchange(waiting_, {})) retry();
+  };
+  compile(*stage->plan, [this, stage, ready](const std::exception_ptr& error) {
+    error ? ready(error) : weights_.load(device_, *stage->plan, ready);
+  });
+}
+
+std::shared_ptr<Stage> Program::plan_stage(const Stage* previous,
+                                           const std::vector<int64_t>& symbols) {
+  ++stages_planned_;
+  symbols_.begin(symbols);
+  auto stage = std::make_shared<Stage>();
+  stage->symbol_count = static_cast<int>(symbols.size());
+  if (previous == nullptr) {
+    stage->arguments = signature_.arguments(symbols_);
+    stage->tracer = model_.state().trace(stage->arguments);
+  } else {
+    stage->tracer = previous->tracer->clone();
+    stage->carried = previous->carried;
+    stage->read_back = previous->read_back;
+    for (int next = previous->symbol_count; const Value& value : previous->wanted) {
+      stage->read_back[value.hash()] = elements_from(value, symbols_, next);
+    }
+  }
+
+  Stop stop = stage->tracer->advance(stage->read_back);
+  for (const Value& value : stop.wanted) {
+    stage->wanted.push_back(cheapest_source(value, stage->read_back));
+    stage->wanted.back().size().fixed();
+    stop.live.push_back(value);
+  }
+  if (stop.wanted.empty()) {
+    stage->wanted = std::exchange(stop.live, {});
+    stage->tracer.reset();
+    stage->read_back.clear();
+  }
+  const PlanContext context{device_, caps_, fusion_, choose_, weights_};
+  stage->plan =
+      std::make_shared<Plan>(make_plan(context, stage->wanted, stop.live, stage->carried));
+  stage->guards = symbols_.guards();
+  return stage;
+}
+
+void Program::compile(const Plan& plan, Done done) {
+  std::vector<std::shared_ptr<CachedShader>> pending;
+  std::vector<Shader> shaders;
+  std::unordered_set<const CachedShader*> seen;
+  for_each_dispatch(plan, [&](const Step& step) {
+    if (step.shader->pipeline || !seen.insert(step.shader.get()).second) return;
+    pending.push_back(step.shader);
+    shaders.push_back(step.shader->shader);
+  });
+  if (pending.empty()) return done(nullptr);
+  shaders_compiled_ += std::ssize(pending);
+  device_.gpu().compile(
+      std::move(shaders),
+      [pending, done = std::move(done)](const std::exception_ptr& error, Gpu::Pipelines pipelines) {
+        for (std::size_t i = 0; i < pending.size() && !error; ++i)
+          pending[i]->pipeline = std::move(pipelines[i]);
+        done(error);
+      });
+}
+
+void Program::replan(ChooseSchedule choose) {
+  choose_ = std::move(choose);
+  first_.clear();
+}
+
+std::vector<std::shared_ptr<CachedShader>> Program::shaders() const {
+  std::vector<std::shared_ptr<CachedShader>> found;
+  std::unordered_set<const CachedShader*> seen;
+  for (std::list stages = first_; !stages.empty(); stages.pop_front()) {
+    for_each_dispatch(*stages.front()->plan, [&](const Step& step) {
+      if (seen.insert(step.shader.get()).second) found.push_back(step.shader);
+    });
+    stages.insert(stages.end(), stages.front()->next.begin(), stages.front()->next.end());
+  }
+  return found;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,82 @@
+#include "runtime/session.h"
+
+#include <utility>
+
+#include "core/error.h"
+#include "runtime/run.h"
+
+namespace tilewright {
+namespace {
+
+std::string_view extension(Language language) {
+  return language == Language::glsl450 ? "comp" : language == Language::wgsl ? "wgsl" : "frag";
+}
+
+}  // namespace
+
+Session::State::State(std::shared_ptr<Device::State> opened, const Model& model,
+                      const SessionOptions& options)
+    : device(std::move(opened)),
+      program(*device, model, options),
+      arenas([this](int64_t bytes) { return device->allocate(bytes); },
+             [this] { instances.forget_recordings(); }),
+      buffers(arenas),
+      host_buffers([this](int64_t bytes) { return device->allocate_host(bytes); }, [] {}),
+      seeds(std::random_device()()) {}
+
+Session::Session(const Device& device, const Model& model, const SessionOptions& options)
+    : state_(new State(device.state(), model, options), [](State* state) {
+        const std::shared_ptr<Device::State> owner = state->device;
+        const auto held = owner->lock();
+        delete state;
+      }) {}
+
+const Model& Session::model() const { return state_->program.model(); }
+
+void Session::run(const Tensors& inputs, RunOptions options, Completion<Tensors> done) const {
+  start_run(state_, inputs, std::move(options), Timing::whole,
+            [done = std::move(done)](const std::exception_ptr& error, Outcome outcome) {
+              done(error, std::move(outcome.outputs));
+            });
+}
+
+void Session::profile(const Tensors& inputs, Completion<std::vector<KernelTime>> done) const {
+  start_run(state_, inputs, {}, Timing::each,
+            [done = std::move(done)](const std::exception_ptr& error, Outcome outcome) {
+              done(error, std::move(outcome.kernels));
+            });
+}
+
+void Session::prepare(const Shapes& shapes, std::function<void(std::exception_ptr)> done) const {
+  const auto held = state_->device->lock();
+  std::vector<int64_t> symbols;
+  try {
+    symbols = state_->program.signature().symbols_of(shapes);
+  } catch (...) {
+    return done(std::current_exception());
+  }
+  state_->program.find(nullptr, symbols,
+                       [alive = state_, done = std::move(done)](const std::exception_ptr& error,
+                                                                const auto&) { done(error); });
+}
+
+std::vector<ShaderText> Session::shaders() const {
+  const auto held = state_->device->lock();
+  std::vector<ShaderText> texts;
+  for (const auto& cached : state_->program.shaders()) {
+    texts.push_back({text("{:03}_{}.{}", texts.size(), cached->shader.name,
+                          extension(state_->program.caps().language)),
+                     cached->shader.source});
+  }
+  return texts;
+}
+
+SessionStatistics Session::statistics() const {
+  const auto held = state_->device->lock();
+  SessionStatistics statistics = state_->last_run;
+  statistics.programs = state_->program.stages_planned();
+  statistics.pipelines = state_->program.shaders_compiled();
+  return statistics;
+}
+
+}  // namespace tilewright

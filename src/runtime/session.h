@@ -1,0 +1,26 @@
+// What the runs of a session share.
+#pragma once
+
+#include <random>
+
+#include "runtime/instance.h"
+#include "runtime/pool.h"
+#include "runtime/program.h"
+#include "tilewright/session.h"
+
+namespace tilewright {
+
+struct Session::State {
+  State(std::shared_ptr<Device::State> opened, const Model& model, const SessionOptions& options);
+
+  std::shared_ptr<Device::State> device;
+  Program program;
+  Instances instances;
+  Pool<Buffer> arenas;
+  Pool<Buffer> buffers;  ///< For inputs and results.
+  Pool<HostBuffer> host_buffers;
+  std::mt19937_64 seeds;
+  SessionStatistics last_run;
+};
+
+}  // namespace tilewright

@@ -1,0 +1,160 @@
+#include "runtime/signature.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "core/error.h"
+#include "graph/primitives.h"
+
+namespace tilewright {
+namespace {
+
+/// A whole float up to this is its own symbol, and can stay one. Any other float's is its bits.
+constexpr int64_t kLargestWholeFloat = 1 << 24;
+
+bool fits(const TensorInfo& declared, const std::vector<int64_t>& shape) {
+  const auto allows = [](const Extent& extent, int64_t size) {
+    return size >= 0 &&
+           (std::holds_alternative<std::string>(extent) || std::get<int64_t>(extent) == size);
+  };
+  return !declared.shape || std::ranges::equal(*declared.shape, shape, allows);
+}
+
+std::vector<int64_t> fixed_shape(const TensorInfo& input) {
+  std::vector<int64_t> shape;
+  for (const Extent& extent : input.shape.value_or(std::vector<Extent>{""})) {
+    const int64_t* size = std::get_if<int64_t>(&extent);
+    if (size == nullptr)
+      fail(ErrorKind::invalid_input, "input \"{}\" is {}, so its shape must be given", input.name,
+           input);
+    shape.push_back(*size);
+  }
+  return shape;
+}
+
+}  // namespace
+
+Signature::Signature(std::vector<TensorInfo> inputs, const std::map<std::string, int64_t>& dims)
+    : inputs_(std::move(inputs)) {
+  std::set<std::string> names;
+  for (TensorInfo& input : inputs_) {
+    if (!input.shape) continue;
+    for (Extent& extent : *input.shape) {
+      const std::string* name = std::get_if<std::string>(&extent);
+      if (name == nullptr || name->empty()) continue;
+      names.insert(*name);
+      if (const auto fixed = dims.find(*name); fixed != dims.end()) extent = fixed->second;
+    }
+  }
+  for (const auto& [name, size] : dims) {
+    if (!names.contains(name)) {
+      fail(ErrorKind::invalid_input, "no input has a dimension \"{}\"; the named ones are: {}",
+           name, names.empty() ? "none" : join(names));
+    }
+    if (size < 0) fail(ErrorKind::invalid_input, "dimension \"{}\" cannot be {}", name, size);
+  }
+}
+
+void Signature::check_name(const std::string& name) const {
+  if (std::ranges::find(inputs_, name, &TensorInfo::name) != inputs_.end()) return;
+  std::vector<std::string> names;
+  for (const TensorInfo& input : inputs_) names.push_back(text("\"{}\"", input.name));
+  fail(ErrorKind::invalid_input, "the model has no input \"{}\"; its inputs are: {}", name,
+       names.empty() ? "none" : join(names));
+}
+
+std::vector<Tensor> Signature::match(const Tensors& given) const {
+  for (const auto& entry : given) check_name(entry.first);
+  std::vector<Tensor> tensors;
+  for (const TensorInfo& input : inputs_) {
+    const auto found = given.find(input.name);
+    if (found == given.end())
+      fail(ErrorKind::invalid_input, "input \"{}\" is missing; it must be {}", input.name, input);
+    const Tensor& tensor = tensors.emplace_back(found->second);
+    if (tensor.dtype() != input.dtype || !fits(input, tensor.shape())) {
+      fail(ErrorKind::invalid_input, "input \"{}\" must be {}, but is {}[{}]", input.name, input,
+           tensor.dtype(), join(tensor.shape(), ","));
+    }
+  }
+  return tensors;
+}
+
+std::vector<int64_t> Signature::symbols_of(const std::vector<Tensor>& tensors) const {
+  std::vector<int64_t> symbols;
+  for (const Tensor& tensor : tensors) symbols.push_back(std::ssize(tensor.shape()));
+  for (const Tensor& tensor : tensors)
+    symbols.insert(symbols.end(), tensor.shape().begin(), tensor.shape().end());
+  return symbols;
+}
+
+std::vector<int64_t> Signature::symbols_of(const Session::Shapes& shapes) const {
+  for (const auto& entry : shapes) check_name(entry.first);
+  std::vector<int64_t> symbols(inputs_.size());
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const TensorInfo& input = inputs_[i];
+    const auto found = shapes.find(input.name);
+    const std::vector<int64_t> shape = found == shapes.end() ? fixed_shape(input) : found->second;
+    if (!fits(input, shape))
+      fail(ErrorKind::invalid_input, "input \"{}\" must be {}, but is [{}]", input.name, input,
+           join(shape, ","));
+    symbols[i] = std::ssize(shape);
+    symbols.insert(symbols.end(), shape.begin(), shape.end());
+  }
+  return symbols;
+}
+
+Values Signature::arguments(Symbols& symbols) const {
+  std::vector<std::vector<Extent>> declared;
+  for (int i = 0; const TensorInfo& info : inputs_) {
+    declared.push_back(info.shape ? *info.shape
+                                  : std::vector<Extent>(symbols.size(i, "rank").fixed(), ""));
+    ++i;
+  }
+  Values values;
+  std::map<std::string, Dim> named;
+  int next = static_cast<int>(inputs_.size());
+  for (int i = 0; i < std::ssize(inputs_); ++i) {
+    Shape shape;
+    for (const Extent& extent : declared[i]) {
+      const std::string* name = std::get_if<std::string>(&extent);
+      Dim& size = shape.emplace_back(name != nullptr ? symbols.size(next, *name)
+                                                     : Dim(std::get<int64_t>(extent)));
+      ++next;
+      // Exports are careless with names, so two sizes of one name are one only while they agree.
+      if (name == nullptr || name->empty()) continue;
+      if (const Dim& first = named.emplace(*name, size).first->second; first == size) size = first;
+    }
+    values.push_back(input(i, {inputs_[i].dtype, std::move(shape)}));
+  }
+  return values;
+}
+
+void append_symbols(const Tensor& tensor, std::vector<int64_t>& symbols) {
+  const DType dtype = tensor.dtype();
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    const Expr element = constant_at(dtype, &tensor.bytes()[i * bytes_of(dtype)]);
+    const double number = element.number().value_or(0);
+    const bool whole = is_float(dtype) && number >= 1 && number <= kLargestWholeFloat &&
+                       number == std::floor(number);
+    symbols.push_back(whole ? static_cast<int64_t>(number) : element.node().id);
+  }
+}
+
+Exprs elements_from(const Value& value, Symbols& symbols, int& next) {
+  const DType dtype = value.dtype();
+  Exprs elements;
+  for (int64_t count = value.size().fixed(); count > 0; --count) {
+    const Dim symbol = symbols.size(next++, "value");
+    if (is_float(dtype) && (symbol < 0 || symbol > kLargestWholeFloat)) {
+      elements.push_back(constant(dtype, std::bit_cast<double>(symbol.fixed())));
+    } else {
+      elements.push_back(symbol.is_constant() ? integer_constant(dtype, symbol.fixed())
+                                              : cast(dtype, symbol.expr()));
+    }
+  }
+  return elements;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,42 @@
+// From a run's inputs, and from what it reads back, to the values of symbols; and from those to
+// what the graph is built on.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "graph/known.h"
+#include "tilewright/session.h"
+
+namespace tilewright {
+
+/// A model's inputs, with the user's fixed dimensions.
+class Signature {
+ public:
+  Signature(std::vector<TensorInfo> inputs, const std::map<std::string, int64_t>& dims);
+
+  /// The tensors in the model's order. Throws if one is missing, surplus or of the wrong type.
+  std::vector<Tensor> match(const Tensors& given) const;
+
+  /// The first symbols of a run: each input's rank, and then every size. Throws if a shape is
+  /// wrong.
+  std::vector<int64_t> symbols_of(const std::vector<Tensor>& tensors) const;
+  std::vector<int64_t> symbols_of(const Session::Shapes& shapes) const;
+
+  /// The graph's inputs, for symbols that start so.
+  Values arguments(Symbols& symbols) const;
+
+ private:
+  void check_name(const std::string& name) const;
+
+  std::vector<TensorInfo> inputs_;
+};
+
+/// Appends a symbol for each element of a host tensor that has been read back.
+void append_symbols(const Tensor& tensor, std::vector<int64_t>& symbols);
+
+/// The elements of `value`, from the symbols that start at `next`, which is moved past them.
+Exprs elements_from(const Value& value, Symbols& symbols, int& next);
+
+}  // namespace tilewright

@@ -1,0 +1,64 @@
+#include "runtime/tensor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+
+namespace tilewright {
+
+int64_t tensor_bytes(DType dtype, std::span<const int64_t> shape) {
+  int64_t bytes = bytes_of(dtype);
+  for (const int64_t size : shape) {
+    if (size < 0 || (size > 0 && bytes > INT64_MAX / size)) {
+      fail(ErrorKind::invalid_input, "no tensor can be {}[{}]", dtype, join(shape, ","));
+    }
+    bytes *= size;
+  }
+  return bytes;
+}
+
+Tensor::Tensor(DType dtype, std::vector<int64_t> shape) {
+  const auto memory = std::make_shared<std::vector<std::byte>>(tensor_bytes(dtype, shape));
+  *this =
+      tensor_from({.dtype = dtype, .shape = std::move(shape), .owner = memory, .host = *memory});
+}
+
+Tensor::Tensor(DType dtype, std::vector<int64_t> shape, std::span<const std::byte> bytes) {
+  if (const int64_t needed = tensor_bytes(dtype, shape); needed != std::ssize(bytes)) {
+    fail(ErrorKind::invalid_input, "{}[{}] takes {} bytes, but {} were given", dtype,
+         join(shape, ","), needed, bytes.size());
+  }
+  const auto memory = std::make_shared<std::vector<std::byte>>(bytes.begin(), bytes.end());
+  *this =
+      tensor_from({.dtype = dtype, .shape = std::move(shape), .owner = memory, .host = *memory});
+}
+
+DType Tensor::dtype() const { return state_->dtype; }
+const std::vector<int64_t>& Tensor::shape() const { return state_->shape; }
+int64_t Tensor::size() const { return tensor_bytes(u8, shape()); }
+bool Tensor::on_device() const { return state_->region.buffer != nullptr; }
+
+std::span<std::byte> Tensor::bytes() const {
+  if (on_device()) fail(ErrorKind::invalid_input, "the tensor is on a device; call to_host first");
+  return state_->host;
+}
+
+void* Tensor::data(DType expected) const {
+  if (expected != dtype())
+    fail(ErrorKind::invalid_input, "the tensor holds {}, not {}", dtype(), expected);
+  return bytes().data();
+}
+
+void Tensor::to_host(Completion<std::optional<Tensor>> done) const {
+  if (!on_device()) return done(nullptr, *this);
+  const Tensor copy(dtype(), shape());
+  const auto held = state_->device->lock();
+  state_->device->gpu().submit(
+      {.downloads = {{state_->region, copy.bytes()}}},
+      [source = *this, copy, done = std::move(done)](const std::exception_ptr& error, const auto&) {
+        done(error, error ? std::nullopt : std::optional(copy));
+      });
+}
+
+}  // namespace tilewright

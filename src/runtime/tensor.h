@@ -1,0 +1,26 @@
+// Where a Tensor's elements are.
+#pragma once
+
+#include "runtime/device.h"
+#include "tilewright/tensor.h"
+
+namespace tilewright {
+
+/// The elements are in `region` if it has a buffer, and otherwise in `host`.
+struct Tensor::State {
+  DType dtype = f32;
+  std::vector<int64_t> shape = {};
+  std::shared_ptr<Device::State> device = {};  ///< Whose memory it is, if any device's.
+  std::shared_ptr<const void> owner = {};      ///< Keeps the memory from being freed or reused.
+  std::span<std::byte> host = {};
+  Region region = {};
+};
+
+inline Tensor tensor_from(Tensor::State state) {
+  return Tensor(std::make_shared<Tensor::State>(std::move(state)));
+}
+
+/// Throws if a size is negative, or their product overflows.
+int64_t tensor_bytes(DType dtype, std::span<const int64_t> shape);
+
+}  // namespace tilewright

@@ -1,0 +1,33 @@
+// The constants of a session, on its device.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <unordered_map>
+
+#include "runtime/plan.h"
+
+namespace tilewright {
+
+using Done = std::function<void(std::exception_ptr error)>;
+
+class Weights {
+ public:
+  /// The buffer of a weight that has been loaded, or null.
+  std::shared_ptr<Buffer> find(Hash key) const;
+
+  /// Gives a buffer to each weight that the steps of `plan` read: uploads constants and runs the
+  /// setup, a few at a time. Its shaders must be compiled, and it must live until `done`.
+  void load(Device::State& device, Plan& plan, Done done);
+
+ private:
+  class Loader;
+
+  struct Weight {
+    Value value;  // Holding it keeps its key from coming to mean another.
+    std::shared_ptr<Buffer> buffer;
+  };
+  std::unordered_map<Hash, Weight> loaded_;
+};
+
+}  // namespace tilewright
