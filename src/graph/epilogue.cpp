@@ -37,7 +37,7 @@ Epilogue find_epilogue(const std::vector<Vertex>& graph, int anchor,
     const int next = waiting.extract(waiting.begin()).value();
     const Vertex& v = graph[next];
     const auto order = matching_order(graph, v, epilogue);
-    if (!order || !allowed(next, *order)) break;
+    if (!order || !allowed(next, *order) || (v.users.empty() && !waiting.empty())) break;
     epilogue[next] = *order;
     const bool converts = v.view && v.value.dtype() != v.value->inputs[0].dtype();
     if (waiting.empty() && (!v.view || converts || v.users.empty())) last = next;
