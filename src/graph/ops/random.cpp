@@ -5,6 +5,7 @@
 
 #include "core/math.h"
 #include "graph/ops.h"
+#include "graph/tracer.h"
 
 namespace tilewright {
 namespace {
