@@ -4,6 +4,7 @@ import copy
 import functools
 import gc
 import itertools
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -131,25 +132,59 @@ def time_copy(workload: Workload, _precision: str, runs: int) -> Figures:
 def webgpu_devices() -> list[Any]:
     import onnxruntime_ep_webgpu as plugin
 
+    # In a virtual machine ONNX Runtime may list no GPU. The provider still takes the best adapter.
+    os.environ["ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER"] = "1"
     onnxruntime.register_execution_provider_library("webgpu", plugin.get_library_path())
     return [d for d in onnxruntime.get_ep_devices() if d.ep_name == plugin.get_ep_name()]
 
 
-def time_onnxruntime_webgpu(workload: Workload, precision: str, runs: int) -> Figures:
+def webgpu_session(workload: Workload, precision: str, **provider_options: str) -> Any:
     model = onnx.load(workload.model)
     if precision == "f16":
         model = convert_float_to_float16(model, keep_io_types=True)
     options = onnxruntime.SessionOptions()
-    options.add_provider_for_devices(webgpu_devices()[:1], {})
+    options.log_severity_level = 3
+    options.add_provider_for_devices(webgpu_devices()[:1], provider_options)
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
     session.disable_fallback()
     if "WebGpu" not in session.get_providers()[0]:
         raise RuntimeError(f"ONNX Runtime chose {session.get_providers()}")
+    return session
+
+
+def time_onnxruntime_webgpu(workload: Workload, precision: str, runs: int) -> Figures:
+    session = webgpu_session(workload, precision)
     inputs = dict(np.load(workload.inputs))
     return {
         "latency_ms": median_ms(lambda: session.run(None, inputs), runs),
         **checked(workload, session.run(None, inputs)[0]),
     }
+
+
+def time_onnxruntime_webgpu_captured(workload: Workload, precision: str, runs: int) -> Figures:
+    """Graph capture needs every node, input and output to be on the GPU."""
+    session = webgpu_session(workload, precision, enableGraphCapture="1", enableInt64="1")
+    memory = webgpu_devices()[0].memory_info(onnxruntime.OrtDeviceMemoryType.DEFAULT)
+
+    def with_twin(array: Array) -> tuple[Any, Any]:
+        """The array, and room for it on the device."""
+        values = onnxruntime.OrtValue
+        twin = values.ortvalue_from_shape_and_type(array.shape, array.dtype, memory_info=memory)
+        return values.ortvalue_from_numpy(array), twin
+
+    binding = session.io_binding()
+    inputs = {name: with_twin(array) for name, array in np.load(workload.inputs).items()}
+    for name, (_, on_device) in inputs.items():
+        binding.bind_ortvalue_input(name, on_device)
+    result, result_on_device = with_twin(np.zeros_like(workload.expected()))
+    binding.bind_ortvalue_output("output", result_on_device)
+
+    def host_to_host() -> None:
+        onnxruntime.copy_tensors(*zip(*inputs.values(), strict=True))
+        session.run_with_iobinding(binding)
+        onnxruntime.copy_tensors([result_on_device], [result])
+
+    return {"latency_ms": median_ms(host_to_host, runs), **checked(workload, result.numpy())}
 
 
 PEERS: dict[str, Callable[[Workload, str, int], Figures]] = {
@@ -158,4 +193,5 @@ PEERS: dict[str, Callable[[Workload, str, int], Figures]] = {
     "compile": functools.partial(time_pytorch, "compile"),
     "copy": time_copy,
     "ort-webgpu": time_onnxruntime_webgpu,
+    "ort-captured": time_onnxruntime_webgpu_captured,
 }

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import onnx
 
 HERE = Path(__file__).parent
-DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
+DATA = Path(os.getenv("TILEWRIGHT_ONNX_DATA") or Path(onnx.__file__).parent / "backend/test/data")
 SUITES = ["node", "pytorch-converted", "pytorch-operator", "simple"]
 BACKENDS = ["vulkan", "webgpu", "gles"]
 
