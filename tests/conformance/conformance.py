@@ -14,7 +14,10 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
+
+from errata import corrected
 
 import onnx
 
@@ -74,13 +77,14 @@ def check_in_one_process(cases: Sequence[str], backend: str) -> list[Verdict]:
 
 def check(cases: Sequence[str], backend: str, jobs: int | None = None) -> dict[str, Verdict]:
     def check_from(start: int) -> list[Verdict]:
-        chunk = cases[start : start + CASES_PER_PROCESS]
+        chunk = folders[start : start + CASES_PER_PROCESS]
         verdicts: list[Verdict] = []
         while len(verdicts) < len(chunk):
             verdicts += check_in_one_process(chunk[len(verdicts) :], backend)
         return verdicts
 
-    with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
+    with TemporaryDirectory() as scratch, ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
+        folders = [str(corrected(DATA / case, Path(scratch))) for case in cases]
         chunks = pool.map(check_from, range(0, len(cases), CASES_PER_PROCESS))
         return dict(zip(cases, (verdict for chunk in chunks for verdict in chunk), strict=True))
 
