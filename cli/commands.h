@@ -26,6 +26,7 @@ struct ModelOptions {
 struct RunCommand {
   ModelOptions model;
   std::filesystem::path output;
+  std::optional<std::uint64_t> seed;
 };
 
 struct CheckCommand {

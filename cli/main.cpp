@@ -84,6 +84,7 @@ void add_count(CLI::App& app, const std::string& name, int& count, int least,
 void add_options(CLI::App& app, RunCommand& command) {
   add_model(app, command.model);
   add_output(app, command.output);
+  app.add_option("--seed", command.seed, "For the model's random operators (default: a new one)");
 }
 
 void add_options(CLI::App& app, CheckCommand& command) {

@@ -25,7 +25,8 @@ int execute(const RunCommand& command) {
   const Model model = Model::load(command.model.path);
   const Tensors inputs = read_inputs(model, command.model);
   const EngineOptions& engine = command.model.engine;
-  const Tensors outputs = Session(open_device(engine.device), model, engine.session).run(inputs);
+  const Session session(open_device(engine.device), model, engine.session);
+  const Tensors outputs = session.run(inputs, {.seed = command.seed});
 
   if (!command.output.empty()) write_npz(command.output, outputs);
   for (const TensorInfo& output : model.outputs()) {
