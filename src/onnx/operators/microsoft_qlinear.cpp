@@ -2,6 +2,7 @@
 // tensor comes with a scale and a zero point as its next two inputs.
 #include "graph/ops/quantization.h"
 #include "onnx/operator.h"
+#include "onnx/operators/activation.h"
 #include "onnx/operators/delegation.h"
 
 namespace tilewright::onnx {
@@ -21,10 +22,16 @@ Value quantized(const Node& node, const Value& y, int scale, DType dtype) {
 }
 
 std::string_view plain_name(const Node& node) {
-  return node.op_type().substr(sizeof "QLinear" - 1);
+  return node.op_type().substr(std::string_view("QLinear").size());
 }
 
-Value qlinear_unary(const Node& node) {
+Value qlinear_activation(const Node& node) {
+  Activation activation = find_activation(plain_name(node)).value();
+  activation.alpha = node.number("alpha", activation.alpha);
+  return quantized(node, map(dequantized(node, 0), activation), 3, node.input(0).dtype());
+}
+
+Value qlinear_pool(const Node& node) {
   const bool channels_last = node.flag("channels_last");
   const Value x = dequantized(node, 0);
   const Value y = lower_as(plain_name(node), node, {channels_last ? move_axis(x, -1, 1) : x});
@@ -64,12 +71,12 @@ Value qlinear_concat(const Node& node) {
 
 constexpr Operator kOperators[] = {
     {.name = "QLinearAdd", .lower = qlinear_add, .domain = kMicrosoft},
-    {.name = "QLinearAveragePool", .lower = qlinear_unary, .domain = kMicrosoft},
+    {.name = "QLinearAveragePool", .lower = qlinear_pool, .domain = kMicrosoft},
     {.name = "QLinearConcat", .lower = qlinear_concat, .domain = kMicrosoft},
-    {.name = "QLinearGlobalAveragePool", .lower = qlinear_unary, .domain = kMicrosoft},
-    {.name = "QLinearLeakyRelu", .lower = qlinear_unary, .domain = kMicrosoft},
+    {.name = "QLinearGlobalAveragePool", .lower = qlinear_pool, .domain = kMicrosoft},
+    {.name = "QLinearLeakyRelu", .lower = qlinear_activation, .domain = kMicrosoft},
     {.name = "QLinearMul", .lower = qlinear_mul, .domain = kMicrosoft},
-    {.name = "QLinearSigmoid", .lower = qlinear_unary, .domain = kMicrosoft},
+    {.name = "QLinearSigmoid", .lower = qlinear_activation, .domain = kMicrosoft},
     {.name = "QLinearSoftmax", .lower = qlinear_softmax, .domain = kMicrosoft},
     {.name = "QLinearWhere", .lower = qlinear_where, .domain = kMicrosoft},
 };
