@@ -1,4 +1,5 @@
 // Einsum and Det.
+#include "graph/loop.h"
 #include "graph/ops/einsum.h"
 #include "onnx/operator.h"
 
@@ -21,25 +22,28 @@ Value eliminate(const Value& matrices, const Value& pivots) {
   });
 }
 
+/// One step of Gaussian elimination, on matrices and the products of their pivots so far.
+Values take_pivot(const Values& state) {
+  const Value column = slice(state[0], 2, 0, 1);
+  const Value pivots = arg_reduce(Fold::max, map(column, [](const Expr& e) { return abs(e); }), 1);
+  const Value products = generate(state[1].shape(), [&](Reader& read, const Position& at) {
+    const Expr pivot = data_index(read(pivots, at), column.dim(1));
+    const Expr factor = read(column, {at[0], pivot, 0});
+    return read(state[1], at) * select(pivot < 1, factor, -factor);
+  });
+  return {eliminate(state[0], pivots), products};
+}
+
 Value det(const Node& node) {
   const Value x = node.float_input(0, Rank::at_least(2));
-  if (x.dim(-1) != x.dim(-2)) node.fail("needs square matrices, but has {}", x.type());
-  const int64_t size = x.dim(-1).fixed();
+  const Dim size = x.dim(-1);
+  if (x.dim(-2) != size) node.fail("needs square matrices, but has {}", x.type());
   const Shape batch = part(x.shape(), 0, x.rank() - 2);
-  Value matrices = reshape(widen(x), {product(batch), size, size});
-  Value result = full({product(batch), 1, 1}, constant(matrices.dtype(), 1));
-  for (int64_t step = 0; step < size; ++step) {
-    const Value column = slice(matrices, 2, 0, 1);
-    const Value pivots =
-        arg_reduce(Fold::max, map(column, [](const Expr& e) { return abs(e); }), 1);
-    result = generate(result.shape(), [&](Reader& read, const Position& at) {
-      const Expr pivot = data_index(read(pivots, at), size);
-      const Expr factor = read(column, {at[0], pivot, 0});
-      return read(result, at) * select(pivot < 1, factor, -factor);
-    });
-    matrices = eliminate(matrices, pivots);
-  }
-  return cast(x.dtype(), reshape(result, batch));
+  if (size == 0) return full(batch, constant(x.dtype(), 1));
+  const Value matrices = reshape(widen(x), {product(batch), size, size});
+  const Value ones = full({product(batch), 1, 1}, constant(matrices.dtype(), 1));
+  return cast(x.dtype(),
+              reshape(repeat(node.serial(), size, {matrices, ones}, take_pivot)[1], batch));
 }
 
 constexpr Operator kOperators[] = {

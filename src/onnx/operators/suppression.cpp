@@ -3,6 +3,7 @@
 // rounds as the longest chain of overlaps. Only the best boxes take part, and more of them, or more
 // rounds, are added when a run shows that they were not enough.
 #include "core/math.h"
+#include "graph/loop.h"
 #include "graph/ops/scan.h"
 #include "graph/ops/sort.h"
 #include "onnx/operator.h"
@@ -97,12 +98,11 @@ Value non_max_suppression(const Node& node) {
   while (true) {
     const Dim count = min(boxes.dim(1), most);
     const Candidates candidates = best_boxes(node, count);
-    Value before;
-    Value kept = candidates.eligible;
-    for (int64_t round = 0; round < rounds; ++round) {
-      before = kept;
-      kept = survivors(candidates, before, threshold);
-    }
+    const auto round = [&](const Values& state) {
+      return Values{survivors(candidates, state[0], threshold)};
+    };
+    const Value before = repeat(node.serial(), rounds - 1, {candidates.eligible}, round)[0];
+    const Value kept = survivors(candidates, before, threshold);
     const Value ranks = cast(i64, scan(Fold::sum, cast(i32, kept), 2));
     const Value chosen =
         map(kept, ranks, limit,
