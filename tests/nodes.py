@@ -1,0 +1,78 @@
+"""Models of one node, for comparing an operator with ONNX Runtime's."""
+
+from typing import NamedTuple
+
+import numpy as np
+from support import run_both
+
+import onnx
+from onnx import helper, numpy_helper
+
+
+class Weight(NamedTuple):
+    """An operand that is stored in the model."""
+
+    array: np.ndarray
+
+
+class Node:
+    """`outputs` are element types. None, there or among the operands, leaves one out."""
+
+    def __init__(self, operator, *operands, outputs=("f4",), version=21, **attributes):
+        self.domain, _, self.operator = operator.rpartition(".")
+        self.operands, self.outputs = operands, outputs
+        self.version, self.attributes = version, attributes
+
+    def save(self):
+        """Writes model.onnx, and returns its inputs."""
+        given = {f"x{i}": x for i, x in enumerate(self.operands) if x is not None}
+        inputs = {name: np.asarray(x) for name, x in given.items() if not isinstance(x, Weight)}
+        outputs = {f"y{i}": dtype for i, dtype in enumerate(self.outputs) if dtype}
+        node = helper.make_node(
+            self.operator,
+            ["" if x is None else f"x{i}" for i, x in enumerate(self.operands)],
+            [f"y{i}" if dtype else "" for i, dtype in enumerate(self.outputs)],
+            domain=self.domain,
+            **self.attributes,
+        )
+        graph = helper.make_graph(
+            [node],
+            "main",
+            [declare(name, x.dtype, x.shape) for name, x in inputs.items()],
+            [declare(name, dtype) for name, dtype in outputs.items()],
+            [numpy_helper.from_array(x.array, n) for n, x in given.items() if n not in inputs],
+        )
+        opsets = [helper.make_opsetid("", self.version), helper.make_opsetid("com.microsoft", 1)]
+        onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), "model.onnx")
+        return inputs
+
+    def check(self, backend):
+        """Integers must be equal, and floats within 1e-5 of the largest; 2e-3 if they are f16."""
+        actual, expected = run_both("model.onnx", self.save(), "--backend", backend)
+        for name, wanted in expected.items():
+            if wanted.dtype.kind != "f":
+                np.testing.assert_array_equal(actual[name], wanted, err_msg=name, strict=True)
+                continue
+            error = np.abs(wanted).max(initial=0) * (2e-3 if wanted.itemsize == 2 else 1e-5)
+            np.testing.assert_allclose(actual[name], wanted, 0, error, err_msg=name, strict=True)
+
+
+def declare(name, dtype, shape=None):
+    element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    return helper.make_tensor_value_info(name, element, shape)
+
+
+class Samples:
+    """Seeded operands."""
+
+    def __init__(self):
+        self.generator = np.random.default_rng(0)
+
+    def normal(self, *shape, dtype="f4"):
+        return self.generator.standard_normal(shape).astype(dtype)
+
+    def uniform(self, low, high, *shape, dtype="f4"):
+        return self.generator.uniform(low, high, shape).astype(dtype)
+
+    def integers(self, low, end, *shape, dtype="i8"):
+        return self.generator.integers(low, end, shape, dtype)

@@ -1,0 +1,129 @@
+"""The operators that ONNX Runtime's optimiser writes give its own answers."""
+
+import numpy as np
+import pytest
+from nodes import Node, Samples, Weight
+
+draw = Samples()
+normal = draw.normal
+
+
+def node(name, *operands, **attributes):
+    return Node(f"com.microsoft.{name}", *operands, **attributes)
+
+
+def int32(items):
+    return np.array(items, "i4")
+
+
+def attention(*extra, **attributes):
+    operands = normal(2, 5, 16), Weight(normal(16, 48) / 4), normal(48)
+    return node("Attention", *operands, *extra, num_heads=2, **attributes)
+
+
+def grouped(tokens, past, last_positions, *extra, packed=False, **attributes):
+    """Four heads of 16 share two heads of keys and values."""
+    batch = len(last_positions)
+    fresh = [normal(batch, tokens, width) for width in ([128] if packed else [64, 32, 32])]
+    cache = [normal(batch, 2, past, 16) if past else None for _ in range(2)]
+    operands = [*fresh, None, None][:3] + cache
+    lengths = int32(last_positions), int32(max(last_positions) + 1)
+    attributes |= {"num_heads": 4, "kv_num_heads": 2, "outputs": ["f4"] * 3}
+    return node("GroupQueryAttention", *operands, *lengths, *extra, **attributes)
+
+
+def projections(queries=5, keys=7):
+    return normal(2, queries, 16), normal(2, keys, 16), normal(2, keys, 16)
+
+
+def angles(pairs):
+    radians = normal(12, pairs)
+    return np.cos(radians), np.sin(radians)
+
+
+X, ROW = normal(2, 5, 24), normal(24)
+IDS = draw.integers(0, 9, 2, 5, dtype="i4")
+PADDING = int32([[1, 1, 1, 1, 1], [1, 1, 1, 0, 0]])
+
+# fmt: off
+CASES = {
+    "gelu": node("Gelu", X),
+    "bias_gelu": node("BiasGelu", X, ROW),
+    "fast_gelu": node("FastGelu", X, ROW),
+    "quick_gelu": node("QuickGelu", X),
+    "fused_conv": node(
+        "FusedConv", normal(1, 4, 7, 7), normal(6, 4, 3, 3), normal(6), normal(1, 6, 5, 5),
+        activation="Relu",
+    ),
+    "fused_conv_clip": node(
+        "FusedConv", normal(1, 4, 7, 7), normal(6, 4, 3, 3), activation="Clip",
+        activation_params=[-1.0, 6.0],
+    ),
+    "fused_conv_hard_sigmoid": node(
+        "FusedConv", normal(1, 4, 7), normal(6, 4, 3), activation="HardSigmoid",
+        activation_params=[0.1, 0.4],
+    ),
+    "fused_gemm": node(
+        "FusedGemm", normal(3, 24), normal(7, 24), normal(7), transB=1, activation="LeakyRelu",
+        activation_alpha=0.3,
+    ),
+    "fused_matmul": node("FusedMatMul", X, normal(2, 7, 24), transB=1, alpha=0.25),
+    "fused_matmul_batch": node(
+        "FusedMatMul", normal(5, 2, 3, 4), normal(6, 2, 3, 5), transA=1, transB=1, transBatchA=1,
+        transBatchB=1,
+    ),
+    "skip_layer_norm": node(
+        "SkipLayerNormalization", X, normal(2, 5, 24), ROW, normal(24), normal(24),
+        outputs=["f4", None, None, "f4"],
+    ),
+    "skip_layer_norm_broadcast": node("SkipLayerNormalization", X, normal(5, 24), ROW, epsilon=0.1),
+    "skip_simplified": node(
+        "SkipSimplifiedLayerNormalization", X, normal(2, 5, 24), ROW, normal(24),
+        outputs=["f4", None, None, "f4"],
+    ),
+    "simplified": Node("SimplifiedLayerNormalization", X, ROW, axis=-1, epsilon=1e-3),
+    "embed": node(
+        "EmbedLayerNormalization", IDS, IDS % 2, normal(9, 24), normal(8, 24), normal(2, 24), ROW,
+        normal(24), PADDING, outputs=["f4", "i4", "f4"],
+    ),
+    "embed_positions": node(
+        "EmbedLayerNormalization", IDS, None, normal(9, 24), normal(9, 24), None, ROW, normal(24),
+        None, IDS[::-1].copy(), outputs=["f4", "i4"],
+    ),
+    "attention_lengths": attention(int32([5, 3])),
+    "attention_ends_and_starts": attention(int32([5, 4, 1, 0])),
+    "attention_padding_and_bias": attention(PADDING, None, normal(1, 2, 5, 5), scale=0.2),
+    "attention_past": attention(None, normal(2, 2, 2, 3, 8), unidirectional=1, outputs=["f4"] * 2),
+    "attention_widths": node(
+        "Attention", X, normal(24, 40) / 4, normal(40), num_heads=2, qkv_hidden_sizes=[16, 16, 8],
+    ),
+    "multi_head": node(
+        "MultiHeadAttention", *projections(keys=5), normal(48), PADDING, normal(2, 1, 5, 5),
+        num_heads=2,
+    ),
+    "multi_head_cross": node(
+        "MultiHeadAttention", normal(2, 5, 16), normal(2, 2, 7, 8), normal(2, 2, 7, 8), num_heads=2,
+    ),
+    "multi_head_past": node(
+        "MultiHeadAttention", *projections(2, 2), None, None, None, normal(2, 2, 3, 8),
+        normal(2, 2, 3, 8), num_heads=2, unidirectional=1, outputs=["f4"] * 3,
+    ),
+    "grouped_prompt": grouped(5, 0, [4, 4]),
+    "grouped_token": grouped(1, 6, [6, 3], *angles(8), do_rotary=1),
+    "grouped_packed": grouped(
+        3, 4, [6], *angles(8), packed=True, do_rotary=1, rotary_interleaved=1,
+    ),
+    "grouped_window": grouped(7, 0, [6], local_window_size=3, softcap=2.0, scale=0.3),
+    "grouped_sinks": grouped(4, 0, [3], None, None, None, normal(1, 4, 4, 4), normal(4)),
+    "rotary": node("RotaryEmbedding", X, IDS.astype("i8"), *angles(4)),
+    "rotary_partial": node(
+        "RotaryEmbedding", normal(2, 3, 5, 8), np.array([2]), *angles(2), interleaved=1,
+        rotary_embedding_dim=4, num_heads=3,
+    ),
+}
+# fmt: on
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_operator(name, backend):
+    CASES[name].check(backend)
