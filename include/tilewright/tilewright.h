@@ -4,6 +4,7 @@
 #include "tilewright/device.h"   // IWYU pragma: export
 #include "tilewright/dtype.h"    // IWYU pragma: export
 #include "tilewright/error.h"    // IWYU pragma: export
+#include "tilewright/graph.h"    // IWYU pragma: export
 #include "tilewright/model.h"    // IWYU pragma: export
 #include "tilewright/session.h"  // IWYU pragma: export
 #include "tilewright/tensor.h"   // IWYU pragma: export
