@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "device/gles/texture.h"
+#include "device/shader_log.h"
 
 namespace tilewright::gles {
 namespace {
@@ -54,6 +55,7 @@ void Program::finish(const Shader& shader) {
     fail(ErrorKind::internal, "internal error: shader {} does not compile: {}{}", shader.name,
          log_of(fragment_shader_, gl().GetShaderInfoLog), log_of(program_, gl().GetProgramInfoLog));
   }
+  log_shader(shader, "frag");
   sizes_ = gl().GetUniformLocation(program_, "sizes");
   folds_ = gl().GetUniformLocation(program_, "folds");
   gl().UseProgram(program_);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "device/shader_log.h"
 
 namespace tilewright::webgpu {
 namespace {
@@ -62,6 +63,7 @@ std::shared_ptr<Pipeline> compile_pipeline(const Context& context, const Shader&
       .layout = layout, .compute = {.module = code, .entryPoint = view_of("main")}};
   pipeline->handle = OwnedPipeline(wgpu().DeviceCreateComputePipeline(context.device, &descriptor));
   check(text("compiling shader {}", shader.name));
+  log_shader(shader, "wgsl");
   return pipeline;
 }
 
