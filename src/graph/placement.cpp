@@ -1,6 +1,7 @@
 #include "graph/placement.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -183,6 +184,20 @@ class Placer {
     return result;
   }
 
+  /// At the present sizes, which planning goes on to guard.
+  double pieces(int i) const {
+    const Value& value = graph_[i].value;
+    double bytes = bytes_of(value.dtype());
+    for (const Dim& dim : value.shape()) bytes *= static_cast<double>(dim.present());
+    return std::max(std::ceil(bytes / static_cast<double>(piece_bytes(caps_))), 1.0);
+  }
+
+  double bindings(const Footprint& footprint) const {
+    double count = 0;
+    for (const int buffer : footprint.buffers) count += pieces(buffer);
+    return count;
+  }
+
   Footprint footprint_as_input(int i) const {
     return placed_[i].stored ? Footprint{{i}, 1, 0} : footprints_[i];
   }
@@ -225,12 +240,13 @@ class Placer {
     const Vertex& v = graph_[i];
     for (measure(i); !v.leaf; measure(i)) {
       const Footprint& own = footprints_[i];
-      const bool crowded = std::ssize(own.buffers) >= caps_.max_bindings;
+      const bool crowded = bindings(own) + (caps_.workgroups && placed_[i].stored ? pieces(i) : 1) >
+                           caps_.max_bindings;
       const bool deep = own.depth > kMaxInlinedDepth;
       if (!crowded && !deep && own.nodes <= kMaxInlinedNodes) return;
       const auto burden = [&](int input) {
         const Footprint part = footprint_as_input(input);
-        return crowded ? static_cast<double>(part.buffers.size())
+        return crowded ? (placed_[input].stored ? 1.0 : bindings(part))
                : deep  ? part.depth
                        : part.nodes / 16;
       };
@@ -256,6 +272,11 @@ class Placer {
 std::vector<Placement> place(const std::vector<Vertex>& graph, const Capabilities& caps,
                              const FusionOptions& options) {
   return Placer(graph, caps, options).run();
+}
+
+int64_t piece_bytes(const Capabilities& caps) {
+  const int64_t alignment = std::max(caps.offset_alignment, 256);
+  return std::max<int64_t>(caps.max_binding_bytes / alignment, 1) * alignment;
 }
 
 bool worth_folding(const Vertex& v) {

@@ -19,6 +19,9 @@ struct Placement {
 std::vector<Placement> place(const std::vector<Vertex>& graph, const Capabilities& caps,
                              const FusionOptions& options);
 
+/// A tensor that is too long for one binding lies in pieces of this length.
+int64_t piece_bytes(const Capabilities& caps);
+
 /// Whether a constant is worth computing once: it must not be much larger than what it is made of.
 bool worth_folding(const Vertex& v);
 

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "kernels/contraction/forms.h"
+#include "kernels/contraction/fragments.h"
 #include "kernels/pull.h"
 #include "kernels/rows.h"
 #include "kernels/transpose.h"
@@ -59,6 +60,8 @@ Passes contraction(const Task& task, const ChooseSchedule& choose) {
          problem, *reason);
   }
   if (schedule.form == Schedule::Form::pull) return {pull(task)};
+  if (schedule.form == Schedule::Form::im2col) return multiply_patches(task);
+  if (schedule.form == Schedule::Form::unpacked) return multiply_unpacked(task);
 
   Value parts;
   if (schedule.split > 1) {

@@ -8,7 +8,7 @@ namespace tilewright {
 namespace {
 
 constexpr int64_t kMostUnrolledSteps = 32;
-constexpr int kStepsPerTrip = 4;
+constexpr int kStepsPerTrip = 8;  // A 16-byte load of f16.
 
 /// With fewer invocations than this for each compute unit, a device waits on its loads.
 constexpr double kBusyInvocations = 256;
@@ -48,10 +48,12 @@ void for_each_step(Kernel& k, const Shape& window, const Position& outer,
 
 class Puller {
  public:
-  Puller(const Task& task, const std::string& name)
+  /// It works out the results up to `end`. With `read_a`, a contraction's A comes from there.
+  Puller(const Task& task, const std::string& name, const Dim& end, ReadOperand read_a = {})
       : task_(task),
+        read_a_(std::move(read_a)),
         computed_(lanes_of(task)),
-        k_(Kernel::of_items(name, task.caps, ceil_div(task.group.root.size(), computed_.size()))),
+        k_(Kernel::of_items(name, task.caps, ceil_div(end, computed_.size()))),
         operands_(k_, task) {}
 
   /// Works out each lane's element of a reduce or a contraction, which is laid out in `order`.
@@ -84,11 +86,27 @@ class Puller {
     }
   }
 
-  Pass finish() {
+  /// Each lane's element of the anchor is the first in a row of `sums`.
+  void take_sums(const Value& sums) {
+    for (int lane = 0; lane < lanes(); ++lane) {
+      computed_[lane][task_.group.anchor.hash()] =
+          operands_.load_scratch(sums, address(lane) * sums.dim(1).expr());
+    }
+  }
+
+  /// Leaves the results before `first` as they are.
+  void starting_at(const Dim& first, const std::function<void()>& body) {
+    k_.when(k_.item() >= k_.parameter("first", first / lanes(), INT32_MAX), body);
+  }
+
+  void store() {
     Exprs elements;
     for (int lane = 0; lane < lanes(); ++lane)
       elements.push_back(operands_.result(address(lane), computed_[lane]));
     operands_.store(k_.item() * lanes(), elements);
+  }
+
+  Pass finish() {
     return operands_.finish(text("{} {}", k_.syntax().name, task_.group.root.type()));
   }
 
@@ -110,11 +128,12 @@ class Puller {
     Position in_b = at;
     at.back() = in_b[at.size() - 2] = step[0];
     const DType dtype = sum_type(value.dtype());
-    return cast(dtype, operands_.element(value->inputs[0], at)) *
-           cast(dtype, operands_.element(value->inputs[1], in_b));
+    const Expr a = read_a_ ? read_a_(operands_, at) : operands_.element(value->inputs[0], at);
+    return cast(dtype, a) * cast(dtype, operands_.element(value->inputs[1], in_b));
   }
 
   const Task& task_;
+  ReadOperand read_a_;
   std::vector<Computed> computed_;  // For each lane.
   Kernel k_;
   Operands operands_;
@@ -125,15 +144,39 @@ class Puller {
 Pass pull(const Task& task) {
   const Group& group = task.group;
   const bool contracts = group.anchor && !group.anchor->body.defined();
-  Puller puller(task, contracts ? "dot" : group.anchor || group.rows ? "reduce" : "map");
+  Puller puller(task,
+                contracts                    ? "dot"
+                : group.anchor || group.rows ? "reduce"
+                                             : "map",
+                group.root.size());
   if (group.anchor) puller.fold_window(group.anchor, group.anchor_order);
   for (const Value& value : group.folds) puller.fold_window(value, task.storage().order);
+  puller.store();
+  return puller.finish();
+}
+
+Pass pull_band(const Task& task, const std::optional<Dim>& first, const Dim& end,
+               const ReadOperand& read_a) {
+  Puller puller(task, "dot", end, read_a);
+  const auto work = [&] {
+    puller.fold_window(task.group.anchor, task.group.anchor_order);
+    puller.store();
+  };
+  first ? puller.starting_at(*first, work) : work();
+  return puller.finish();
+}
+
+Pass pack_sums(const Task& task, const Value& sums) {
+  Puller puller(task, "pack", task.group.root.size());
+  puller.take_sums(sums);
+  puller.store();
   return puller.finish();
 }
 
 Pass sum_parts(const Task& task, const Value& parts) {
-  Puller puller(task, "sum_parts");
+  Puller puller(task, "sum_parts", task.group.root.size());
   puller.add_parts(parts);
+  puller.store();
   return puller.finish();
 }
 

@@ -8,6 +8,15 @@ namespace tilewright {
 
 Pass pull(const Task& task);
 
+using ReadOperand = std::function<Expr(Operands& operands, const Position& position)>;
+
+/// The results of a contraction from address `first` to `end`, with its A from `read_a`.
+Pass pull_band(const Task& task, const std::optional<Dim>& first, const Dim& end,
+               const ReadOperand& read_a);
+
+/// Finishes a contraction whose sums are the first column of `sums`.
+Pass pack_sums(const Task& task, const Value& sums);
+
 /// Finishes a contraction whose sums over each split of k are the rows of `parts`.
 Pass sum_parts(const Task& task, const Value& parts);
 

@@ -4,12 +4,13 @@
 #include <utility>
 
 #include "device/drivers.h"
+#include "runtime/large_buffers.h"
 #include "runtime/tensor.h"
 
 namespace tilewright {
 
 std::shared_ptr<Buffer> Device::State::allocate(int64_t bytes) {
-  std::shared_ptr<Buffer> buffer = gpu_->allocate(bytes);
+  std::shared_ptr<Buffer> buffer = allocate_pieces(*gpu_, bytes);
   bytes_ += bytes;
   peak_bytes_ = std::max(peak_bytes_, bytes_);
   return {buffer.get(), [this, buffer, bytes](Buffer*) mutable {
@@ -25,6 +26,10 @@ std::shared_ptr<HostBuffer> Device::State::allocate_host(int64_t bytes) {
             const auto held = lock();
             buffer.reset();
           }};
+}
+
+void Device::State::submit(Job job, Gpu::Completed done) {
+  gpu_->submit(in_pieces(std::move(job), gpu_->capabilities()), std::move(done));
 }
 
 std::shared_ptr<CachedShader> Device::State::intern(Shader shader) {

@@ -28,6 +28,8 @@ struct Device::State {
   std::shared_ptr<Buffer> allocate(int64_t bytes);
   std::shared_ptr<HostBuffer> allocate_host(int64_t bytes);
 
+  void submit(Job job, Gpu::Completed done);
+
   /// The one entry for shaders with this text.
   std::shared_ptr<CachedShader> intern(Shader shader);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "runtime/large_buffers.h"
 
 namespace tilewright {
 namespace {
@@ -24,7 +25,7 @@ void for_each_dispatch(const Plan& plan, const std::function<void(const Step&)>&
 int64_t slot_bytes(const Slot& slot, std::span<const int64_t> symbols, const Capabilities& caps) {
   const int64_t bytes = evaluate(slot.bytes, symbols);
   const int64_t most =
-      std::min(caps.max_binding_bytes, kMostElements * std::min(bytes_of(slot.dtype), 4));
+      std::min(most_tensor_bytes(caps), kMostElements * std::min(bytes_of(slot.dtype), 4));
   if (bytes <= most / 16 * 16) return binding_bytes(bytes);
   std::vector<int64_t> shape;
   for (const Dim& dim : slot.value.shape()) shape.push_back(evaluate(dim.expr(), symbols));
@@ -38,7 +39,9 @@ int64_t slot_bytes(const Slot& slot, std::span<const int64_t> symbols, const Cap
 Dispatch dispatch_of(const Step& step, std::span<const int64_t> symbols,
                      std::span<const Region> regions, const Capabilities& caps) {
   Dispatch dispatch{.pipeline = step.shader->pipeline};
-  for (const int slot : step.slots) dispatch.bindings.push_back(regions[slot]);
+  for (const auto& [buffer, index] : step.bindings) {
+    dispatch.bindings.push_back(piece_of(regions[step.slots[buffer]], index, caps));
+  }
   for (const Expr& uniform : step.uniforms) {
     dispatch.uniforms.push_back(static_cast<int32_t>(
         std::clamp<int64_t>(evaluate(uniform, symbols), INT32_MIN, INT32_MAX)));
@@ -46,7 +49,7 @@ Dispatch dispatch_of(const Step& step, std::span<const int64_t> symbols,
   const int64_t groups = evaluate(step.count, symbols);
   const int64_t row = caps.workgroups ? std::min<int64_t>(groups, caps.max_groups) : groups;
   dispatch.groups_x = static_cast<int>(row);
-  dispatch.groups_y = static_cast<int>((groups + row - 1) / row);
+  dispatch.groups_y = static_cast<int>(row == 0 ? 0 : (groups + row - 1) / row);
   return dispatch;
 }
 

@@ -8,6 +8,7 @@
 
 #include "graph/value.h"
 #include "runtime/device.h"
+#include "shader/pieces.h"
 
 namespace tilewright {
 
@@ -33,7 +34,8 @@ struct Slot {
 /// A dispatch or, with no shader, a loop.
 struct Step {
   std::shared_ptr<CachedShader> shader = {};
-  std::vector<int> slots = {};  ///< By binding.
+  std::vector<int> slots = {};  ///< For each of its buffers. The first is the one that it writes.
+  std::vector<Piece> bindings = {};
   Exprs uniforms = {};
   Expr count = {};  ///< Workgroups, or trips.
   Expr work = 0;    ///< Roughly, its operations.

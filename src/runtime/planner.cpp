@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "graph/frontier.h"
 #include "graph/loop.h"
+#include "runtime/large_buffers.h"
 #include "shader/print.h"
 
 namespace tilewright {
@@ -142,20 +143,11 @@ class Planner {
     try {
       for (const Pass& pass :
            generate_passes({group, fusion.stored, context_.caps}, context_.choose)) {
-        if (std::ssize(pass.buffers) > context_.caps.max_bindings) {
-          fail(ErrorKind::unsupported, "it needs {} buffers at once, and this device allows {}",
-               pass.buffers.size(), context_.caps.max_bindings);
-        }
-        PrintedKernel printed = print(pass.kernel);
-        Step step{.shader = context_.device.intern(std::move(printed.shader)),
-                  .uniforms = std::move(printed.uniforms),
-                  .count = printed.groups,
-                  .work = work_of(group).expr(),
-                  .nodes = group.nodes,
-                  .description = pass.description};
+        Step step{
+            .work = work_of(group).expr(), .nodes = group.nodes, .description = pass.description};
         for (const Stored& buffer : pass.buffers)
           step.slots.push_back(slot_of(buffer, fusion, setup, step.slots.empty()));
-        steps.push_back(std::move(step));
+        add_dispatches(pass.kernel, std::move(step), steps);
       }
     } catch (const Error& error) {
       if (!group.root->origin || error.kind() == ErrorKind::out_of_memory) throw;
@@ -163,14 +155,39 @@ class Planner {
     }
   }
 
-  /// Puts each step in the first epoch after those of its inputs.
+  /// Completes `step`, whose slots are the buffers of `kernel`.
+  void add_dispatches(const Kernel& kernel, Step step, std::vector<Step>& steps) {
+    const Capabilities& caps = context_.caps;
+    std::vector<int> counts;
+    for (const int slot : step.slots)
+      counts.push_back(piece_count(Dim(plan_.slots[slot].bytes), caps));
+    for (PiecedKernel& part : in_pieces(kernel, counts, piece_bytes(caps))) {
+      if (std::ssize(part.bindings) > caps.max_bindings) {
+        fail(ErrorKind::unsupported,
+             "it needs {} buffers of up to {} at once, and this device allows {}",
+             part.bindings.size(), Bytes{piece_bytes(caps)}, caps.max_bindings);
+      }
+      PrintedKernel printed = print(part.kernel);
+      step.shader = context_.device.intern(std::move(printed.shader));
+      step.bindings = std::move(part.bindings);
+      step.uniforms = std::move(printed.uniforms);
+      step.count = printed.groups;
+      steps.push_back(step);
+    }
+  }
+
+  /// Puts each step in the first epoch after those that write its inputs or use its result.
   void add_in_epochs(std::vector<Step> added, std::vector<Step>& steps) {
     const int start = epochs_;
+    std::unordered_map<int, int> written;  // The last epoch that writes each slot.
     for (Step& step : added) {
-      step.epoch = start;
-      for (const int input : std::span(step.slots).subspan(1))
-        step.epoch = std::max(step.epoch, plan_.slots[input].first + 1);
-      plan_.slots[step.slots.front()].first = step.epoch;
+      Slot& result = plan_.slots[step.slots.front()];
+      step.epoch = std::max(start, result.last + 1);
+      for (const int input : std::span(step.slots).subspan(1)) {
+        if (written.contains(input)) step.epoch = std::max(step.epoch, written[input] + 1);
+      }
+      if (result.first < 0) result.first = step.epoch;
+      written[step.slots.front()] = step.epoch;
       for (const int slot : step.slots)
         plan_.slots[slot].last = std::max(plan_.slots[slot].last, step.epoch);
       epochs_ = std::max(epochs_, step.epoch + 1);

@@ -170,9 +170,9 @@ class Run : public std::enable_shared_from_this<Run> {
     if (batch != nullptr) job_.recording = batch->recording;
     if (next_batch_ == batches_->size()) job_.downloads = std::exchange(downloads_, {});
     if (batch == nullptr && job_.uploads.empty() && job_.downloads.empty()) return leave();
-    session_->device->gpu().submit(std::exchange(job_, {}), [self = shared_from_this(), batch](
-                                                                const std::exception_ptr& error,
-                                                                const std::vector<double>& times) {
+    session_->device->submit(std::exchange(job_, {}), [self = shared_from_this(), batch](
+                                                          const std::exception_ptr& error,
+                                                          const std::vector<double>& times) {
       self->attempt(error, [&] {
         if (batch != nullptr) self->account(*batch, times);
         self->next_batch_ < self->batches_->size() ? self->submit() : self->leave();

@@ -54,7 +54,7 @@ void Tensor::to_host(Completion<std::optional<Tensor>> done) const {
   if (!on_device()) return done(nullptr, *this);
   const Tensor copy(dtype(), shape());
   const auto held = state_->device->lock();
-  state_->device->gpu().submit(
+  state_->device->submit(
       {.downloads = {{state_->region, copy.bytes()}}},
       [source = *this, copy, done = std::move(done)](const std::exception_ptr& error, const auto&) {
         done(error, error ? std::nullopt : std::optional(copy));

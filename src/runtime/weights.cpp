@@ -33,9 +33,10 @@ class Weights::Loader : public std::enable_shared_from_this<Loader> {
       return done_(std::current_exception());
     }
     if (job.uploads.empty() && !job.recording) return finish();
-    device_.gpu().submit(std::move(job),
-                         [self = shared_from_this()](const std::exception_ptr& failure,
-                                                     const auto&) { self->go_on(failure); });
+    device_.submit(std::move(job),
+                   [self = shared_from_this()](const std::exception_ptr& failure, const auto&) {
+                     self->go_on(failure);
+                   });
   }
 
  private:

@@ -116,6 +116,7 @@ class Printer : Listing {
     block([&] {
       fragment() ? fragment_indices(uniforms) : compute_indices(folded);
       for (const Statement& s : kernel_.body) statement(s);
+      if (fragment() && kernel_.body.back().kind != Kind::store) line("discard;");
     });
     return take();
   }
@@ -223,8 +224,9 @@ class Printer : Listing {
         return body(s);
       case Kind::when: line("if ({}) {{", first); return body(s);
       case Kind::store:
-        if (fragment()) return line("buffer{} = {};", s.id, stored_vector(s));
-        return line("buffer{}[{}] = {};", s.id, first, stored_vector(s));
+        if (!fragment()) return line("buffer{}[{}] = {};", s.id, first, stored_vector(s));
+        line("buffer{} = {};", s.id, stored_vector(s));
+        return line("return;");
       case Kind::shared_load: return declare(s, text("{}[{}]", kernel_.arrays[s.id].name, first));
       case Kind::shared_store:
         return line("{}[{}] = {};", kernel_.arrays[s.id].name, first, stored_vector(s));

@@ -111,6 +111,12 @@ Expr Kernel::let(const std::string& name, const Expr& value, const Expr& bound) 
   return target;
 }
 
+Expr Kernel::parameter(const std::string& name, const Dim& value, const Dim& bound) {
+  Expr target = declare(Op::variable, name, kIndex, bound.expr());
+  emit({.kind = Kind::parameter, .target = target, .args = {value.expr()}});
+  return target;
+}
+
 Var Kernel::var(const std::string& name, const Expr& initial) {
   const Expr cell = declare(Op::cell, name, initial.dtype());
   emit({.kind = Kind::var, .target = cell, .args = {initial}});

@@ -48,12 +48,16 @@ enum class Unroll : bool { no, yes };
 class Kernel {
  public:
   /// `count` independent invocations. It is the only kind of kernel that a fragment target runs,
-  /// and there item `i` must store just words 4i to 4i + 3 of the one buffer that it writes.
+  /// and there item `i` ends by storing words 4i to 4i + 3 of the one buffer that it writes, or
+  /// else stores nothing. Items past the count may clear theirs.
   static Kernel of_items(std::string name, const Capabilities& caps, const Dim& count);
 
   /// `count` workgroups of `invocations` each.
   static Kernel of_groups(std::string name, const Capabilities& caps, const Dim& count,
                           int invocations);
+
+  /// A kernel that was rewritten as a tree.
+  Kernel(Syntax syntax, const Capabilities& caps) : caps_(&caps), syntax_(std::move(syntax)) {}
 
   const Capabilities& caps() const { return *caps_; }
   const Syntax& syntax() const { return syntax_; }
@@ -77,6 +81,11 @@ class Kernel {
 
   /// Evaluates `value` here. An index stays opaque to the simplifier, but for its `bound`.
   Expr let(const std::string& name, const Expr& value, const Expr& bound = {});
+
+  /// A size in [0, bound) that is no part of the shader's text, and neither then is the count of
+  /// items. Kernels that differ only in these share a pipeline.
+  Expr parameter(const std::string& name, const Dim& value, const Dim& bound);
+
   Var var(const std::string& name, const Expr& initial);
   void assign(const Expr& cell, const Expr& value);
 

@@ -30,7 +30,13 @@ class Namer {
   }
 
   Exprs run() {
-    kernel_.count = kernel_.count.is_constant() ? kernel_.count : uniform(kernel_.count);
+    bool has_parameters = false;
+    for_each_statement(kernel_.body, [&](Statement& statement) {
+      if (statement.kind != Statement::Kind::parameter) return;
+      has_parameters = true;
+      statement.args[0] = new_uniform(statement.args[0]);
+    });
+    if (has_parameters || !kernel_.count.is_constant()) kernel_.count = new_uniform(kernel_.count);
     kernel_.body = block(std::move(kernel_.body));
     return uniforms_;
   }
@@ -45,7 +51,11 @@ class Namer {
     const std::size_t outer = scope_.size();
     Block out;
     for (Statement& statement : statements) {
-      for (Expr& arg : statement.args) arg = visit(arg, out).expr;
+      if (statement.kind == Statement::Kind::parameter) {
+        statement.kind = Statement::Kind::let;
+      } else {
+        for (Expr& arg : statement.args) arg = visit(arg, out).expr;
+      }
       changing_.clear();
       statement.body = block(std::move(statement.body));
       out.push_back(std::move(statement));
@@ -57,9 +67,15 @@ class Namer {
   Expr uniform(const Expr& e) {
     const auto same = [&](const Expr& other) { return other.same(e); };
     const auto slot = std::find_if(uniforms_.begin(), uniforms_.end(), same) - uniforms_.begin();
-    if (slot == kMaxUniforms) fail(ErrorKind::unsupported, "a kernel has too many variable sizes");
-    if (slot == std::ssize(uniforms_)) uniforms_.push_back(e);
-    return make_raw({.op = Op::symbol, .id = slot});
+    return slot == std::ssize(uniforms_) ? new_uniform(e)
+                                         : make_raw({.op = Op::symbol, .id = slot});
+  }
+
+  Expr new_uniform(const Expr& e) {
+    if (uniforms_.size() == kMaxUniforms)
+      fail(ErrorKind::unsupported, "a kernel has too many variable sizes");
+    uniforms_.push_back(e);
+    return make_raw({.op = Op::symbol, .id = std::ssize(uniforms_) - 1});
   }
 
   Text visit(const Expr& e, Block& out) {

@@ -14,6 +14,7 @@ namespace tilewright {
 struct Statement {
   enum class Kind : std::uint8_t {
     let,           // `target` is args[0], for good. It is a vector of words if `width` is above 1.
+    parameter,     // The same, for a size that reaches the shader as a uniform even if constant.
     var,           // `target` starts as args[0].
     assign,        // `target` becomes args[0].
     loop,          // `body`, with `target` from 0 up to args[0].

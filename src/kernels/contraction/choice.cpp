@@ -119,6 +119,11 @@ std::vector<Schedule> vector_schedules(const Problem& p, const Capabilities& cap
 }  // namespace
 
 std::vector<Schedule> candidates(const Problem& problem, const Capabilities& caps) {
+  if (!caps.workgroups) {
+    // Copying A pays only if it is then read for several texels.
+    if (problem.gathers && problem.n > 4) return {{.form = Form::im2col}, {}};
+    return {{}};
+  }
   const auto drop_impossible = [&](std::vector<Schedule>& all) {
     std::erase_if(all, [&](const Schedule& s) { return objection(s, problem, caps).has_value(); });
   };
@@ -143,6 +148,7 @@ std::vector<Schedule> candidates(const Problem& problem, const Capabilities& cap
 }
 
 Schedule baseline_schedule(const Problem& problem, const Capabilities& caps) {
+  if (!caps.workgroups) return {.form = Form::unpacked};
   const int rows = problem.m <= 8 ? 1 : 4;
   const Schedule classic{.form = Form::registers,
                          .tile_m = 8 * rows,

@@ -12,8 +12,8 @@ namespace {
 
 using Form = Schedule::Form;
 
-constexpr auto kFormNames =
-    std::to_array<std::string_view>({"pull", "registers", "matrices", "vector"});
+constexpr auto kFormNames = std::to_array<std::string_view>(
+    {"pull", "registers", "matrices", "vector", "im2col", "unpacked"});
 constexpr int kLargestSetting = 1024;
 constexpr int kMostSums = 256;
 constexpr int kMostVectorRows = 8;
@@ -100,7 +100,7 @@ std::string to_string(const Problem& p) {
 }
 
 std::string to_string(const Schedule& s) {
-  if (s.form == Form::pull) return "pull";
+  if (!s.has_workgroups()) return std::string(kFormNames.at(static_cast<std::size_t>(s.form)));
   std::string result =
       text("{} tile={}x{}x{} work={}x{}", kFormNames.at(static_cast<std::size_t>(s.form)), s.tile_m,
            s.tile_n, s.tile_k, s.work_m, s.work_n);
@@ -139,7 +139,7 @@ int invocations(const Schedule& s, const Capabilities& caps) {
 
 std::optional<std::string> objection(const Schedule& s, const Problem& p,
                                      const Capabilities& caps) {
-  if (s.form == Form::pull) return std::nullopt;
+  if (!s.has_workgroups()) return std::nullopt;
   if (!caps.workgroups) return "the device has no workgroups";
   if (bytes_of(p.sum) != 4) return text("only pull form sums in {}", p.sum);
   const auto [least, most] =

@@ -34,6 +34,8 @@ struct Schedule {
     registers,  ///< Tiles in workgroup memory, and `work` outputs in each invocation's registers.
     matrices,   ///< The same, with `work` outputs in each subgroup's cooperative matrices.
     vector,     ///< A few rows, and no tiles: `slices` invocations share each `work_n` columns.
+    im2col,     ///< As pull, but A is first copied into a matrix, in bands of rows.
+    unpacked,   ///< As im2col, with one value in each 16 bytes: the yardstick on fragment shaders.
   };
 
   Form form = Form::pull;
@@ -51,6 +53,8 @@ struct Schedule {
 
   /// An invocation's outputs are spread across the tile, rather than being one block.
   bool interleaved = true;
+
+  bool has_workgroups() const { return form != Form::pull && form < Form::im2col; }
 
   friend bool operator==(const Schedule&, const Schedule&) = default;
 };

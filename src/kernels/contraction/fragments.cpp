@@ -1,0 +1,154 @@
+// Convolution on fragment shaders. The patches of a band of output pixels are copied into a matrix,
+// so that the dot products that follow read whole texels in sequence, with no edges to check.
+#include "kernels/contraction/fragments.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "kernels/contraction/hooks.h"
+#include "kernels/pull.h"
+
+namespace tilewright {
+namespace {
+
+constexpr int64_t kMostBandBytes = 32 << 20;
+constexpr int kTexelBytes = 16;
+
+/// A band has a multiple of this many rows, so its results start a texel whatever their type.
+constexpr int64_t kRowUnit = kTexelBytes;
+
+/// The rows of A, over all batches, in bands whose patches share one buffer.
+class Bands {
+ public:
+  /// Each element takes `spacing` places in the buffer.
+  Bands(const Task& task, DType dtype, int spacing)
+      : task_(task),
+        anchor_(task.group.anchor),
+        extents_(anchor_),
+        rows_(extents_.batch * extents_.m),
+        depth_(extents_.k),
+        spacing_(spacing) {
+    const int64_t most = std::min(kMostBandBytes, task.caps.max_binding_bytes);
+    const int64_t unit_bytes =
+        kRowUnit * std::max<int64_t>(depth_.present(), 1) * spacing * bytes_of(dtype);
+    height_ = std::max<int64_t>(most / unit_bytes, 1) * kRowUnit;
+    // Rows that change between runs are guarded only to a power of 2, and later bands may be empty.
+    while (rows_ > count_ * height_) count_ += rows_.is_constant() ? 1 : count_;
+    patches_ = scratch("patches", {dtype, {min(rows_, height_), depth_, spacing}});
+  }
+
+  int count() const { return count_; }
+  const Extents& extents() const { return extents_; }
+
+  Value scratch(std::string_view name, TensorType type) const {
+    return Value({.primitive = Primitive::input,
+                  .type = std::move(type),
+                  .identity = mix(task_.group.root.hash(), name)});
+  }
+
+  /// The addresses of the results that `band` is for.
+  Dim first_result(int band) const { return extents_.n * band * height_; }
+  Dim end_result(int band) const { return extents_.n * min(rows_, (band + 1) * height_); }
+
+  /// Copies the patches of `band`.
+  Pass copy(int band) const {
+    const int lanes = kTexelBytes / bytes_of(patches_.dtype()) / spacing_;
+    const Dim rows = max(min(rows_ - band * height_, height_), 0);
+    Kernel k = Kernel::of_items("im2col", task_.caps, ceil_div(rows * depth_, lanes));
+    Operands operands(k, task_, patches_);
+    const Expr first = count_ == 1 ? Expr(0) : k.parameter("band", band, count_) * height_;
+    const Value& a = anchor_->inputs[0];
+    Exprs elements;
+    for (int lane = 0; lane < lanes; ++lane) {
+      // Lanes past the end repeat the last row, into the buffer's padding.
+      const Expr address = k.item() * lanes + lane;
+      const Expr row = first + address / depth_.expr();
+      Position at = unflatten(
+          divides(lanes, depth_) ? assume_below(row, rows_.expr()) : min(row, rows_.expr() - 1),
+          row_extents());
+      at.push_back(address % depth_.expr());
+      const Expr element = operands.element(a, at);
+      elements.push_back(patches_.dtype() == f16 ? saturate_to_f16(element) : element);
+    }
+    elements.resize(elements.size() * spacing_, elements.back());
+    operands.store(k.item() * elements.size(), elements);
+    return operands.finish(text("im2col {}, band {} of {}", a.type(), band + 1, count_));
+  }
+
+  /// The element of A at `position`, which is in the band that was copied last.
+  Expr read(Operands& operands, Position position) const {
+    const Expr depth = position.back();
+    position.pop_back();
+    const Expr row = flatten(position, row_extents());
+    return operands.load_scratch(
+        patches_, ((count_ == 1 ? row : row % height_) * depth_.expr() + depth) * spacing_);
+  }
+
+ private:
+  Exprs row_extents() const { return exprs(std::span(anchor_.shape()).first(anchor_.rank() - 1)); }
+
+  const Task& task_;
+  const Value& anchor_;
+  Extents extents_;
+  Dim rows_;
+  Dim depth_;
+  int spacing_;
+  int64_t height_ = 0;
+  int count_ = 1;
+  Value patches_;
+};
+
+/// One sum of `band` in each texel of `sums`.
+Pass unpacked_dot(const Task& task, const Bands& bands, int band, const Value& sums) {
+  const Value& anchor = task.group.anchor;
+  Kernel k = Kernel::of_items("unpacked_dot", task.caps, bands.end_result(band));
+  Operands operands(k, task, sums);
+  const Expr first =
+      bands.count() == 1 ? Expr(0) : k.parameter("first", bands.first_result(band), INT32_MAX);
+  k.when(k.item() >= first, [&] {
+    const Position at = position_at(k.item(), anchor.shape(), task.group.anchor_order);
+    const Var total = k.var("total", integer_constant(sums.dtype(), 0));
+    k.loop("step", bands.extents().k.expr(), [&](const Expr& step) {
+      Position in_a = at;
+      Position in_b = at;
+      in_a.back() = in_b[at.size() - 2] = step;
+      total.set(total + bands.read(operands, in_a) *
+                            cast(sums.dtype(), operands.element(anchor->inputs[1], in_b)));
+    });
+    operands.store(k.item() * sums.dim(1).expr(), Exprs(sums.dim(1).fixed(), total));
+  });
+  return operands.finish(text("unpacked dot {}", anchor.type()));
+}
+
+}  // namespace
+
+Passes multiply_patches(const Task& task) {
+  const Bands bands(task, task.group.half_operands ? f16 : task.group.anchor.dtype(), 1);
+  const auto read = [&](Operands& operands, const Position& at) {
+    return bands.read(operands, at);
+  };
+  Passes passes;
+  for (int band = 0; band < bands.count(); ++band) {
+    passes.push_back(bands.copy(band));
+    std::optional<Dim> first;
+    if (bands.count() > 1) first = bands.first_result(band);
+    passes.push_back(pull_band(task, first, bands.end_result(band), read));
+  }
+  return passes;
+}
+
+Passes multiply_unpacked(const Task& task) {
+  const DType dtype = sum_type(task.group.anchor.dtype());
+  const int spacing = kTexelBytes / bytes_of(dtype);
+  const Bands bands(task, dtype, spacing);
+  const Value sums = bands.scratch("sums", {dtype, {task.group.anchor.size(), spacing}});
+  Passes passes;
+  for (int band = 0; band < bands.count(); ++band) {
+    passes.push_back(bands.copy(band));
+    passes.push_back(unpacked_dot(task, bands, band, sums));
+  }
+  passes.push_back(pack_sums(task, sums));
+  return passes;
+}
+
+}  // namespace tilewright
