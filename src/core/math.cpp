@@ -126,7 +126,7 @@ Expr power(const Expr& x, const Expr& y) {
 /// window that the exponent picks only add whole turns.
 Expr turns(const Expr& x) {
   static constexpr std::uint32_t kExpansion[] = {0,          0x28be60db, 0x9391054a, 0x7f09d5f4,
-                                                 0x7d4d3770, 0x36d8a566, 0x4f10e410};
+                                                 0x7d4d3770, 0x36d8a566, 0x4f10e410, 0x7f9458ea};
   const Expr bits = magnitude_bits(x);
   const Expr start = max(bits >> kFractionBits, 118) - 118;
   const auto word = [&](int offset) {
@@ -136,9 +136,12 @@ Expr turns(const Expr& x) {
   };
   const auto window = [&](int offset) {
     const Expr shift = start & 31;
-    return cast(u64, (word(offset) << shift) | (word(offset + 1) >> 1 >> (31 - shift)));
+    return (word(offset) << shift) | (word(offset + 1) >> 1 >> (31 - shift));
   };
-  return cast(u64, (bits & (kImplicitOne - 1)) | kImplicitOne) * ((window(0) << 32) | window(1));
+  const Expr significand = (bits & (kImplicitOne - 1)) | kImplicitOne;
+  const Expr carry = cast(u32, cast(f32, significand) * cast(f32, window(2)) * 0x1p-32);
+  return cast(u64, significand) * ((cast(u64, window(0)) << 32) | cast(u64, window(1))) +
+         cast(u64, carry);
 }
 
 /// |x| = quadrant * π/2 + r modulo 2π, with the sine and cosine of r, which is within π/4 of 0.
@@ -275,7 +278,9 @@ Expr acos(const Expr& x) {
 }
 
 Expr atan(const Expr& x) {
-  return in_f32(x, [](const Expr& v) { return negate_if(v < 0.0, slope_angle(abs(v), 1.0)); });
+  return in_f32(x, [](const Expr& v) {
+    return nan_unless(!is_nan(v), negate_if(v < 0.0, slope_angle(abs(v), 1.0)));
+  });
 }
 
 Expr sinh(const Expr& x) {

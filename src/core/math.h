@@ -1,6 +1,6 @@
 // The maths library. Shading languages promise too little about their own: `sin` only on [-π, π],
-// nothing about `pow` of a negative base, and `tanh` may give NaN. These are accurate to a few
-// units in the last place of f32 on every target, and take any floating type.
+// nothing about `pow` of a negative base, and `tanh` may give NaN. These are within a few units in
+// the last place of f32 on every target; exponentials lose one more for each power of e.
 #pragma once
 
 #include "core/expr.h"
