@@ -75,7 +75,7 @@ Expr lower_division(Op op, const Expr& a, const Expr& b) {
 }
 
 Expr lower_cast(DType dtype, const Expr& x) {
-  if (dtype == boolean) return x != integer_constant(x.dtype(), 0);
+  if (dtype == boolean && !is_wide_integer(x.dtype())) return x != integer_constant(x.dtype(), 0);
   // A negative float has no defined conversion to an unsigned type, so narrow ones go by i32.
   const bool by_i32 = is_float(x.dtype()) && (dtype == u8 || dtype == u16);
   const Expr source = by_i32 ? cast(i32, x) : x;
