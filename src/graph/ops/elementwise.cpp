@@ -86,7 +86,11 @@ Value cast(DType dtype, const Value& x) {
   return map(x, [&](const Expr& e) { return cast(dtype, e); });
 }
 
-Value widen(const Value& x) { return x.dtype() == f16 || x.dtype() == bf16 ? cast(f32, x) : x; }
+Value widen(const Value& x) {
+  const bool converts = x.dtype() == f16 && x->inputs.size() == 1 && x->inputs[0].dtype() == f32;
+  if (converts && cast(f16, x->inputs[0]).hash() == x.hash()) return x->inputs[0];
+  return x.dtype() == f16 || x.dtype() == bf16 ? cast(f32, x) : x;
+}
 
 Value select(const Value& condition, const Value& if_true, const Value& if_false) {
   require_same_dtype({if_true, if_false});

@@ -36,7 +36,8 @@ void require_same_dtype(const Values& operands);
 
 Value cast(DType dtype, const Value& x);
 
-/// `x` in f32 if it is in a narrower floating type, and otherwise as it is.
+/// `x` in f32 if it is in a narrower floating type, and otherwise as it is. A `cast` from f32
+/// to f16 is undone.
 Value widen(const Value& x);
 
 Value select(const Value& condition, const Value& if_true, const Value& if_false);

@@ -36,6 +36,26 @@ Value binary(const Node& node) {
   return map(a, b, kFunction);
 }
 
+// Exporters spell normalisations out, in f16 files too, where a square or a variance would
+// overflow. So each step from the square to the root is computed in f32 and ends in a cast, which
+// `widen` sees through in the next.
+
+template <Binary kFunction>
+Value arithmetic(const Node& node) {
+  const Value a = node.input(0);
+  const Value b = second_operand(node);
+  const bool is_step =
+      a.dtype() == f16 && b.dtype() == f16 &&
+      (a.hash() == b.hash() || (b.size().is(1) && widen(a).hash() != cast(f32, a).hash()));
+  return is_step ? cast(f16, map(widen(a), widen(b), kFunction)) : binary<kFunction>(node);
+}
+
+template <Unary kFunction>
+Value widely(const Node& node) {
+  const Value x = node.float_input(0);
+  return cast(x.dtype(), map(widen(x), kFunction));
+}
+
 template <Binary kFunction>
 Value variadic(const Node& node) {
   Value result = node.input(0);
@@ -105,7 +125,8 @@ Expr any_power(const Expr& base, const Expr& exponent) {
 Value power(const Node& node) {
   const Value exponent = second_operand(node);
   const double known = node.if_constant(exponent).value_or(NAN).number().value_or(NAN);
-  return map(node.input(0), exponent, [&](const Expr& x, const Expr& y) {
+  const Value base = node.input(0);
+  const Value powers = map(widen(base), exponent, [&](const Expr& x, const Expr& y) {
     if (known == 1) return x;
     if (known == 2) return x * x;
     if (known == 3) return x * x * x;
@@ -113,6 +134,7 @@ Value power(const Node& node) {
     if (known == -1 && is_float(x.dtype())) return 1.0 / x;
     return any_power(x, y);
   });
+  return cast(base.dtype(), powers);
 }
 
 Value is_inf(const Node& node) {
@@ -144,7 +166,7 @@ constexpr Operator kOperators[] = {
     {.name = "Abs", .lower = unary<abs>},
     {.name = "Acos", .lower = real<acos>},
     {.name = "Acosh", .lower = real<acosh>},
-    {.name = "Add", .lower = binary<operator+ >},
+    {.name = "Add", .lower = arithmetic<operator+ >},
     {.name = "And", .lower = binary<operator&>},
     {.name = "Asin", .lower = real<asin>},
     {.name = "Asinh", .lower = real<asinh>},
@@ -161,7 +183,7 @@ constexpr Operator kOperators[] = {
     {.name = "Ceil", .lower = real<ceil>},
     {.name = "Cos", .lower = real<cos>},
     {.name = "Cosh", .lower = real<cosh>},
-    {.name = "Div", .lower = binary<operator/ >},
+    {.name = "Div", .lower = arithmetic<operator/ >},
     {.name = "Equal", .lower = binary<operator== >},
     {.name = "Erf", .lower = real<erf>},
     {.name = "Exp", .lower = real<exp>},
@@ -177,17 +199,17 @@ constexpr Operator kOperators[] = {
     {.name = "Mean", .lower = average},
     {.name = "Min", .lower = variadic<keeping_nan<min>>},
     {.name = "Mod", .lower = mod},
-    {.name = "Mul", .lower = binary<operator*>},
+    {.name = "Mul", .lower = arithmetic<operator*>},
     {.name = "Neg", .lower = unary<operator- >},
     {.name = "Not", .lower = unary<operator! >},
     {.name = "Or", .lower = binary<operator| >},
     {.name = "Pow", .lower = power},
-    {.name = "Reciprocal", .lower = real<reciprocal>},
+    {.name = "Reciprocal", .lower = widely<reciprocal>},
     {.name = "Round", .lower = real<round>},
     {.name = "Sign", .lower = unary<sign>},
     {.name = "Sin", .lower = real<sin>},
     {.name = "Sinh", .lower = real<sinh>},
-    {.name = "Sqrt", .lower = real<sqrt>},
+    {.name = "Sqrt", .lower = widely<sqrt>},
     {.name = "Sub", .lower = binary<operator- >},
     {.name = "Sum", .lower = variadic<operator+ >},
     {.name = "Tan", .lower = real<tan>},

@@ -13,8 +13,8 @@ Value reduce_node(const Node& node) {
   const Value x = node.input(0);
   Axes axes = node.attribute_or_input("axes", 1).value_or(Axes());
   if (axes.empty() && !node.flag("noop_with_empty_axes")) axes = axis_range(0, x.rank());
-  const Value result = cast(x.dtype(), kReduction(x, axes));
-  return node.flag("keepdims", true) ? result : squeeze(result, axes);
+  const Value result = kReduction(widen(x), axes);
+  return cast(x.dtype(), node.flag("keepdims", true) ? result : squeeze(result, axes));
 }
 
 Value in_floats(const Value& x) { return x.dtype() == f64 ? x : cast(f32, x); }
@@ -25,7 +25,7 @@ Value folded(const Value& x, const Axes& axes) {
 }
 
 Value sum_square(const Value& x, const Axes& axes) {
-  return reduce(Fold::sum, map(widen(x), square), axes);
+  return reduce(Fold::sum, map(x, square), axes);
 }
 
 Value l1(const Value& x, const Axes& axes) {
