@@ -60,6 +60,7 @@ void add_engine(CLI::App& app, EngineOptions& options) {
     session.dims[name] = size;
   };
   add_repeated(app, "--dim", fix_dim, "Fix a named dimension")->type_name("NAME=SIZE");
+  app.add_flag("--narrow-f64", session.narrow_f64, "Compute f64 in f32 where it cannot be exact");
   app.add_flag("--baseline", session.baseline, "Use the textbook schedule, with no fusion");
 }
 
