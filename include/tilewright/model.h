@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -34,8 +35,11 @@ class TILEWRIGHT_API Model {
   /// Maps an ONNX file, and its external data, into memory.
   static Model load(const std::filesystem::path& path);
 
-  /// Reads the contents of an ONNX file that has no external data.
-  static Model from_bytes(std::vector<std::byte> bytes);
+  /// The contents of external data files, under the locations that a model gives them.
+  using ExternalData = std::map<std::string, std::vector<std::byte>, std::less<>>;
+
+  /// Reads the contents of an ONNX file.
+  static Model from_bytes(std::vector<std::byte> bytes, ExternalData external = {});
 
   /// The inputs that a run must be given, in the model's order.
   const std::vector<TensorInfo>& inputs() const;

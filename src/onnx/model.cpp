@@ -79,9 +79,23 @@ Model Model::load(const std::filesystem::path& path) {
   }
 }
 
-Model Model::from_bytes(std::vector<std::byte> bytes) {
+Model Model::from_bytes(std::vector<std::byte> bytes, ExternalData external) {
   const auto file = std::make_shared<const std::vector<std::byte>>(std::move(bytes));
-  return Model(std::make_shared<onnx::OnnxModel>(*file, onnx::Storage{.owner = file}));
+  const auto given = std::make_shared<const ExternalData>(std::move(external));
+  const auto open = [&](std::string_view location) {
+    auto found = given->find(location);
+    if (found == given->end() && location.starts_with("./"))
+      found = given->find(location.substr(2));
+    if (found == given->end()) {
+      fail(ErrorKind::invalid_model,
+           "the model keeps weights in \"{}\"; give that file as external data, or load the model "
+           "from its folder",
+           location);
+    }
+    return Blob{.bytes = found->second, .owner = given};
+  };
+  const onnx::Storage storage{.owner = file, .external = open};
+  return Model(std::make_shared<onnx::OnnxModel>(*file, storage));
 }
 
 const std::vector<TensorInfo>& Model::inputs() const { return state_->inputs; }

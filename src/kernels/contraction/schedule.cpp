@@ -113,7 +113,7 @@ std::string to_string(const Schedule& s) {
 
 Schedule parse_schedule(std::string_view description) {
   std::string_view rest = description;
-  const auto* form = std::find(kFormNames.begin(), kFormNames.end(), take(rest, ' '));
+  const auto form = std::find(kFormNames.begin(), kFormNames.end(), take(rest, ' '));
   if (form == kFormNames.end()) {
     fail(ErrorKind::invalid_input, "the schedule \"{}\" must start with one of {}", description,
          join(kFormNames));
