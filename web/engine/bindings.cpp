@@ -1,0 +1,180 @@
+// What the engine exports, as src/engine.ts declares it. Whatever can fail ends by calling
+// `done(failure, result)`, so that no exception crosses between the languages.
+#include <emscripten/bind.h>
+
+#include "page_gpu.h"
+#include "runtime/session.h"
+#include "runtime/tensor.h"
+
+namespace tilewright::web {
+namespace {
+
+template <class Work>
+void attempt(const val& done, const Work& work) {
+  try {
+    work();
+  } catch (...) {
+    done(to_failure(std::current_exception()));
+  }
+}
+
+/// A Completion that passes `convert(result)` to `done`.
+template <class Convert>
+auto answer(const val& done, Convert convert) {
+  return [done, convert](const std::exception_ptr& error, const auto& result) {
+    if (error) {
+      done(to_failure(error));
+    } else {
+      attempt(done, [&] { done(val::null(), convert(result)); });
+    }
+  };
+}
+
+std::string name_of(const val& item) { return item["name"].as<std::string>(); }
+
+std::set<std::string> names_from(const val& array) {
+  std::set<std::string> names;
+  for (const val& name : elements(array)) names.insert(name.as<std::string>());
+  return names;
+}
+
+std::vector<int64_t> shape_from(const val& array) {
+  std::vector<int64_t> shape;
+  for (const val& size : elements(array)) shape.push_back(size_from(size));
+  return shape;
+}
+
+std::vector<std::byte> bytes_from(const val& array) {
+  const int64_t length = size_from(array["length"]);
+  if (length > PTRDIFF_MAX) throw std::bad_alloc();
+  std::vector<std::byte> bytes(length);
+  copy_from(array, bytes);
+  return bytes;
+}
+
+Tensor tensor_of(const val& feed, const Session& session) {
+  if (const val held = feed["held"]; !held.isUndefined()) return held.as<Tensor>();
+  Tensor::State state{.dtype = static_cast<DType>(feed["dtype"].as<int>()),
+                      .shape = shape_from(feed["shape"])};
+  if (const val buffer = feed["buffer"]; !buffer.isUndefined()) {
+    state.device = session.state()->device;
+    state.region = borrow(buffer, binding_bytes(tensor_bytes(state.dtype, state.shape)),
+                          state.device->gpu().capabilities());
+  } else {
+    const auto bytes = std::make_shared<std::vector<std::byte>>(bytes_from(feed["bytes"]));
+    state.owner = bytes;
+    state.host = *bytes;
+  }
+  return tensor_from(std::move(state));
+}
+
+Tensors tensors_of(const val& feeds, const Session& session) {
+  Tensors tensors;
+  for (const val& feed : elements(feeds)) tensors.emplace(name_of(feed), tensor_of(feed, session));
+  return tensors;
+}
+
+val copy_of(const Tensor& tensor) { return view_of(tensor.bytes()).call<val>("slice"); }
+
+val output_object(const Tensors::value_type& output) {
+  const auto& [name, tensor] = output;
+  val result = object({{"name", val(name)},
+                       {"dtype", val(static_cast<int>(tensor.dtype()))},
+                       {"shape", array_of(tensor.shape(), number)}});
+  if (tensor.on_device()) {
+    result.set("held", tensor);
+    result.set("buffer", object_of(*tensor.state().region.buffer));
+  } else {
+    result.set("bytes", copy_of(tensor));
+  }
+  return result;
+}
+
+val info_object(const TensorInfo& info) {
+  const auto extent = [](const Extent& size) {
+    const auto* name = std::get_if<std::string>(&size);
+    return name != nullptr ? val(*name) : number(std::get<int64_t>(size));
+  };
+  return object({{"name", val(info.name)},
+                 {"dtype", val(static_cast<int>(info.dtype))},
+                 {"shape", array_of(info.shape.value_or(std::vector<Extent>()), extent)}});
+}
+
+void open_session(const val& driver, const val& file, const val& external, const val& settings,
+                  const val& done) {
+  attempt(done, [&] {
+    Model::ExternalData files;
+    for (const val& each : elements(external)) files[name_of(each)] = bytes_from(each["bytes"]);
+    SessionOptions options{
+        .precision = settings["f16"].as<bool>() ? Precision::f16 : Precision::f32,
+        .f32_nodes = names_from(settings["f32Nodes"]),
+        .narrow_f64 = settings["narrowF64"].as<bool>()};
+    for (const val& dim : elements(settings["dims"])) {
+      options.dims[name_of(dim)] = size_from(dim["size"]);
+    }
+    const Model model = Model::from_bytes(bytes_from(file), std::move(files));
+    done(val::null(), Session(Device(device_of(driver)), model, options));
+  });
+}
+
+val inputs(const Session& session) { return array_of(session.model().inputs(), info_object); }
+val outputs(const Session& session) { return array_of(session.model().outputs(), info_object); }
+
+void run(const Session& session, const val& feeds, const val& settings, const val& done) {
+  attempt(done, [&] {
+    RunOptions options{.device_outputs = names_from(settings["deviceOutputs"]),
+                       .cancelled = [settings] { return settings.call<bool>("cancelled"); }};
+    if (const val seed = settings["seed"]; !seed.isUndefined()) options.seed = size_from(seed);
+    session.run(tensors_of(feeds, session), std::move(options),
+                answer(done, [](const Tensors& all) { return array_of(all, output_object); }));
+  });
+}
+
+void prepare(const Session& session, const val& shapes, const val& done) {
+  attempt(done, [&] {
+    Session::Shapes named;
+    for (const val& input : elements(shapes)) named[name_of(input)] = shape_from(input["shape"]);
+    session.prepare(named, [done](const std::exception_ptr& error) { done(to_failure(error)); });
+  });
+}
+
+val time_object(const KernelTime& time) {
+  return object({{"nodes", array_of(time.nodes, std::identity())},
+                 {"kernel", val(time.kernel)},
+                 {"milliseconds", val(time.milliseconds)}});
+}
+
+void profile(const Session& session, const val& feeds, const val& done) {
+  attempt(done, [&] {
+    session.profile(tensors_of(feeds, session),
+                    answer(done, [](const auto& times) { return array_of(times, time_object); }));
+  });
+}
+
+val shaders(const Session& session) {
+  return array_of(session.shaders(), [](const ShaderText& shader) {
+    return object({{"name", val(shader.name)}, {"source", val(shader.source)}});
+  });
+}
+
+void download(const Tensor& tensor, const val& done) {
+  attempt(done, [&] {
+    tensor.to_host(answer(done, [](const std::optional<Tensor>& copy) { return copy_of(*copy); }));
+  });
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(tilewright) {
+  emscripten::function("openSession", &open_session);
+  emscripten::class_<Session>("Session")
+      .function("inputs", &inputs)
+      .function("outputs", &outputs)
+      .function("run", &run)
+      .function("prepare", &prepare)
+      .function("profile", &profile)
+      .function("shaders", &shaders);
+  emscripten::class_<Tensor>("Tensor").function("download", &download);
+}
+
+}  // namespace tilewright::web

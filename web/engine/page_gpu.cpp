@@ -1,0 +1,197 @@
+#include "page_gpu.h"
+
+#include <emscripten/bind.h>
+
+#include "core/error.h"
+#include "graph/placement.h"
+
+namespace tilewright::web {
+namespace {
+
+template <class Base>
+struct Handle final : Base {
+  explicit Handle(val its_object) : object(std::move(its_object)) {}
+  ~Handle() override { object.call<void>("destroy"); }
+
+  val object;
+};
+
+template <class Base>
+const val& unwrap(const Base& resource) {
+  return static_cast<const Handle<Base>&>(resource).object;
+}
+
+std::shared_ptr<Buffer> wrap_buffer(const val& buffer, int64_t bytes) {
+  auto wrapper = std::make_shared<Handle<Buffer>>(buffer);
+  wrapper->bytes = bytes;
+  return wrapper;
+}
+
+struct HeapBuffer : HostBuffer {
+  std::vector<std::byte> storage;
+};
+
+/// What the driver calls, once, when slow work is over.
+struct Continuation {
+  std::function<void(std::exception_ptr error, const val& result)> next;
+
+  void resume(const val& failure, const val& result) const { next(from_failure(failure), result); }
+};
+
+Capabilities capabilities_from(const val& offered) {
+  const bool compute = offered["workgroups"].as<bool>();
+  return {.language = compute ? Language::wgsl : Language::glsl_es,
+          .workgroups = compute,
+          .max_invocations = offered["maxInvocations"].as<int>(),
+          .max_groups = offered["maxGroups"].as<int>(),
+          .shared_bytes = offered["sharedBytes"].as<int>(),
+          .subgroup_size = offered["subgroupSize"].as<int>(),
+          .max_bindings = offered["maxBindings"].as<int>(),
+          .max_binding_bytes = size_from(offered["maxBindingBytes"]),
+          .shared_buffers = false,
+          .compute_units = offered["computeUnits"].as<int>()};
+}
+
+val shader_object(const Shader& shader) {
+  return object({{"name", val(shader.name)},
+                 {"source", val(shader.source)},
+                 {"writes", array_of(shader.writes, [](bool written) { return written; })},
+                 {"uniforms", val(shader.uniforms)}});
+}
+
+val region_object(const Region& region) {
+  return object({{"buffer", unwrap(*region.buffer)},
+                 {"offset", number(region.offset)},
+                 {"bytes", number(region.bytes)}});
+}
+
+val dispatch_object(const Dispatch& dispatch) {
+  return object({{"pipeline", unwrap(*dispatch.pipeline)},
+                 {"bindings", array_of(dispatch.bindings, region_object)},
+                 {"uniforms", array_of(dispatch.uniforms, std::identity())},
+                 {"groupsX", val(dispatch.groups_x)},
+                 {"groupsY", val(dispatch.groups_y)}});
+}
+
+struct RecordedDispatches final : Recording {
+  std::vector<Dispatch> dispatches;
+  std::optional<Handle<Recording>> handle;
+};
+
+val job_object(const Job& job) {
+  const val downloads = array_of(job.downloads, [](const auto& download) {
+    return region_object(
+        {download.device.buffer, download.device.offset, std::ssize(download.host)});
+  });
+  const val uploads = array_of(job.uploads, [](const auto& upload) {
+    return object({{"to", region_object(upload.device)}, {"data", view_of(upload.host)}});
+  });
+  const auto* recording = static_cast<const RecordedDispatches*>(job.recording.get());
+  return object({{"uploads", uploads},
+                 {"recording", recording != nullptr ? recording->handle->object : val::null()},
+                 {"downloads", downloads}});
+}
+
+class PageGpu final : public Gpu {
+ public:
+  explicit PageGpu(const val& driver)
+      : driver_(driver),
+        gpu_(driver["gpu"]),
+        capabilities_(capabilities_from(gpu_["capabilities"])),
+        info_{.backend = capabilities_.workgroups ? Backend::webgpu : Backend::gles,
+              .name = gpu_["info"]["name"].as<std::string>(),
+              .software = gpu_["info"]["software"].as<bool>()} {}
+
+  const DeviceInfo& info() const override { return info_; }
+  const Capabilities& capabilities() const override { return capabilities_; }
+
+  std::shared_ptr<Buffer> allocate(int64_t bytes) override {
+    if (const int64_t most = size_from(gpu_["capabilities"]["maxBufferBytes"]); bytes > most) {
+      fail(ErrorKind::out_of_memory,
+           "a buffer of {} is needed, but this device allows {}; try a smaller batch or input",
+           Bytes{bytes}, Bytes{most});
+    }
+    return wrap_buffer(gpu_.call<val>("allocate", number(bytes)), bytes);
+  }
+
+  std::shared_ptr<HostBuffer> allocate_host(int64_t bytes) override {
+    if (bytes > PTRDIFF_MAX) throw std::bad_alloc();
+    auto buffer = std::make_shared<HeapBuffer>();
+    buffer->storage.resize(bytes);
+    buffer->bytes = buffer->storage;
+    return buffer;
+  }
+
+  void compile(std::vector<Shader> shaders, Compiled done) override {
+    const auto next = [done = std::move(done)](const std::exception_ptr& error, const val& made) {
+      if (error) return done(error, {});
+      Pipelines pipelines;
+      for (const val& pipeline : elements(made)) {
+        pipelines.push_back(std::make_shared<Handle<Pipeline>>(pipeline));
+      }
+      done(nullptr, std::move(pipelines));
+    };
+    driver_.call<void>("compile", array_of(shaders, shader_object), Continuation{next});
+  }
+
+  std::shared_ptr<Recording> record(std::vector<Dispatch> dispatches, Timing timing) override {
+    // Only profiles are timed: a page has no use for the time of a whole run.
+    auto recording = std::make_shared<RecordedDispatches>();
+    recording->handle.emplace(
+        gpu_.call<val>("record", array_of(dispatches, dispatch_object), timing == Timing::each));
+    recording->dispatches = std::move(dispatches);
+    return recording;
+  }
+
+  void submit(Job job, Completed done) override {
+    Continuation continuation{
+        [job, done = std::move(done)](const std::exception_ptr& error, const val& outcome) {
+          if (error) return done(error, {});
+          for (int i = 0; const auto& download : job.downloads) {
+            copy_from(outcome["downloads"][i++], download.host);
+          }
+          done(nullptr, emscripten::vecFromJSArray<double>(outcome["milliseconds"]));
+        }};
+    // The job's views of memory are made last, as an allocation could spoil them.
+    const val next(std::move(continuation));
+    driver_.call<void>("submit", job_object(job), next);
+  }
+
+  /// The page's event loop calls back instead.
+  void poll(std::chrono::microseconds /*patience*/) override {}
+
+ private:
+  val driver_;
+  val gpu_;
+  Capabilities capabilities_;
+  DeviceInfo info_;
+};
+
+}  // namespace
+
+std::shared_ptr<Device::State> device_of(const val& driver) {
+  static Wrappers<Device::State> devices;
+  return devices.of(
+      driver, [&] { return std::make_shared<Device::State>(std::make_unique<PageGpu>(driver)); });
+}
+
+Region borrow(const val& buffer, int64_t bytes, const Capabilities& caps) {
+  if (bytes > piece_bytes(caps)) {
+    fail(ErrorKind::unsupported, "a GPUBuffer holds an input of {}, but this device can bind {}",
+         Bytes{bytes}, Bytes{piece_bytes(caps)});
+  }
+  static Wrappers<Buffer> buffers;
+  const int64_t usable = std::min(size_from(buffer["bytes"]), piece_bytes(caps));
+  return {buffers.of(buffer, [&] { return wrap_buffer(buffer, usable); }), 0, bytes};
+}
+
+val object_of(const Buffer& buffer) {
+  const auto* handle = dynamic_cast<const Handle<Buffer>*>(&buffer);
+  return handle != nullptr ? handle->object : val::undefined();
+}
+
+EMSCRIPTEN_BINDINGS(page_gpu) {
+  emscripten::class_<Continuation>("Continuation").function("resume", &Continuation::resume);
+}
+
+}  // namespace tilewright::web

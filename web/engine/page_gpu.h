@@ -1,0 +1,19 @@
+// The Gpu interface, carried out by a device that is written in TypeScript (src/devices/gpu.ts).
+#pragma once
+
+#include "runtime/device.h"
+#include "values.h"
+
+namespace tilewright::web {
+
+/// The device of a `Driver` (src/engine.ts). Its sessions and tensors share it.
+std::shared_ptr<Device::State> device_of(const val& driver);
+
+/// The start of one of the page's own buffers. The same one gets the same Buffer, so that
+/// recordings stay of use.
+Region borrow(const val& buffer, int64_t bytes, const Capabilities& caps);
+
+/// The TypeScript object behind a Buffer. One that lies in several pieces has none.
+val object_of(const Buffer& buffer);
+
+}  // namespace tilewright::web

@@ -1,0 +1,99 @@
+// What the engine needs of a GPU: src/device/gpu.h, as engine/page_gpu.cpp passes it on.
+
+export interface DeviceInfo {
+  readonly backend: "webgpu" | "webgl";
+  readonly name: string;
+  /** The browser runs shaders on the CPU. */
+  readonly software: boolean;
+  readonly gpuDevice?: GPUDevice;
+}
+
+/** As in src/core/capabilities.h. */
+export interface Capabilities {
+  workgroups: boolean;
+  maxInvocations: number;
+  maxGroups: number;
+  sharedBytes: number;
+  subgroupSize: number;
+  maxBindings: number;
+  maxBindingBytes: number;
+  maxBufferBytes: number;
+  computeUnits: number;
+}
+
+export const MOST_BINDINGS = 32;
+
+/** The engine destroys what a Gpu has made once no job can use it. */
+export interface Resource {
+  destroy(): void;
+}
+
+export interface DeviceBuffer extends Resource {
+  readonly bytes: number;
+  readonly gpuBuffer?: GPUBuffer;
+}
+
+/** As in src/shader/shader.h. */
+export interface Shader {
+  name: string;
+  source: string;
+  writes: boolean[];
+  uniforms: number;
+}
+
+export interface Region<Buffer> {
+  buffer: Buffer;
+  offset: number;
+  bytes: number;
+}
+
+export interface Dispatch<Buffer, Pipeline> {
+  pipeline: Pipeline;
+  bindings: Region<Buffer>[];
+  uniforms: number[];
+  groupsX: number;
+  groupsY: number;
+}
+
+/** Uploads, then dispatches, then downloads. An upload's data is gone after the first `await`. */
+export interface Job<Buffer, Recording> {
+  uploads: { to: Region<Buffer>; data: Uint8Array<ArrayBuffer> }[];
+  recording: Recording | null;
+  downloads: Region<Buffer>[];
+}
+
+export interface Outcome {
+  downloads: Uint8Array[];
+  /** For each dispatch of a timed recording. */
+  milliseconds: number[];
+}
+
+/** `allocate` and `record` never throw. Their faults are those of the first job to meet them. */
+export interface Gpu<
+  Buffer extends DeviceBuffer = DeviceBuffer,
+  Pipeline extends Resource = Resource,
+  Recording extends Resource = Resource,
+> {
+  readonly info: DeviceInfo;
+  readonly capabilities: Capabilities;
+  readonly lost: boolean;
+
+  allocate(bytes: number): Buffer;
+  compile(shaders: Shader[]): Promise<Pipeline[]>;
+  record(dispatches: Dispatch<Buffer, Pipeline>[], timed: boolean): Recording;
+  submit(job: Job<Buffer, Recording>): Promise<Outcome>;
+}
+
+export function aligned(bytes: number, unit: number): number {
+  return Math.ceil(bytes / unit) * unit;
+}
+
+/** `data`, or a copy of it, in whole units that can be read as 32-bit words. */
+export function wordsOf(data: Uint8Array<ArrayBuffer>, unit: number): Uint32Array<ArrayBuffer> {
+  if (data.byteOffset % 4 === 0 && data.length % unit === 0) {
+    return new Uint32Array(data.buffer, data.byteOffset, data.length / 4);
+  }
+  const padded = new Uint8Array(aligned(data.length, unit));
+  padded.set(data);
+  return new Uint32Array(padded.buffer);
+}

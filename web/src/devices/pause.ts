@@ -1,0 +1,35 @@
+/** Lets the event loop turn. A timer would wait 4 ms once it is nested. */
+export function nextTask(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  port2.postMessage(null);
+  return new Promise((resolve) => {
+    port1.onmessage = () => resolve(port1.close());
+  });
+}
+
+/** Short waits spin through the event loop, for the sake of latency. */
+const SPIN_MILLISECONDS = 4;
+
+export async function until(ready: () => boolean): Promise<void> {
+  const start = performance.now();
+  while (!ready()) {
+    if (performance.now() - start < SPIN_MILLISECONDS) await nextTask();
+    else await new Promise((resolve) => setTimeout(resolve, 1));
+  }
+}
+
+const SLICE_MILLISECONDS = 8;
+
+/** `items.map(convert)`, with pauses in which the page can draw and respond. */
+export async function mapInSlices<T, U>(items: T[], convert: (item: T) => U): Promise<U[]> {
+  const results: U[] = [];
+  let start = performance.now();
+  for (const item of items) {
+    if (performance.now() - start > SLICE_MILLISECONDS) {
+      await nextTask();
+      start = performance.now();
+    }
+    results.push(convert(item));
+  }
+  return results;
+}

@@ -1,0 +1,153 @@
+// The WebGL2 back end: its parts, put together.
+import { TilewrightError } from "../../error.js";
+import {
+  type Capabilities,
+  type DeviceInfo,
+  type Dispatch,
+  type Gpu,
+  type Job,
+  MOST_BINDINGS,
+  type Outcome,
+  type Resource,
+  type Shader,
+} from "../gpu.js";
+import { mapInSlices, until } from "../pause.js";
+import { Program } from "./program.js";
+import { TEXEL_BYTES, Texture } from "./texture.js";
+
+interface Draws extends Resource {
+  dispatches: Dispatch<Texture, Program>[];
+  timed: boolean;
+}
+
+function createContext(powerPreference?: WebGLPowerPreference): WebGL2RenderingContext {
+  const attributes = { antialias: false, depth: false, powerPreference };
+  const gl =
+    globalThis.OffscreenCanvas && new OffscreenCanvas(1, 1).getContext("webgl2", attributes);
+  if (!gl) throw new TilewrightError("no_device", "there is no WebGL2 on an OffscreenCanvas");
+  return gl;
+}
+
+export class WebGl implements Gpu<Texture, Program, Draws> {
+  readonly info: DeviceInfo;
+  readonly capabilities: Capabilities;
+  readonly #gl: WebGL2RenderingContext;
+  readonly #largestSide: number;
+
+  constructor(powerPreference?: WebGLPowerPreference) {
+    const gl = createContext(powerPreference);
+    this.#gl = gl;
+    const unmasked = gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL;
+    const name = gl.getParameter(unmasked ?? gl.RENDERER);
+    this.info = {
+      backend: "webgl",
+      name,
+      software: /SwiftShader|llvmpipe|Basic Render/.test(name),
+    };
+
+    const sides = [gl.getParameter(gl.MAX_TEXTURE_SIZE), ...gl.getParameter(gl.MAX_VIEWPORT_DIMS)];
+    this.#largestSide = 2 ** Math.floor(Math.log2(Math.min(...sides)));
+    const textureBytes = TEXEL_BYTES * this.#largestSide ** 2;
+    this.capabilities = {
+      workgroups: false,
+      maxInvocations: 128,
+      maxGroups: 2 ** 31 - 1,
+      sharedBytes: 0,
+      subgroupSize: 0,
+      maxBindings: Math.min(gl.getParameter(gl.MAX_TEXTURE_IMAGE_UNITS), MOST_BINDINGS),
+      maxBindingBytes: Math.min(textureBytes, 2 ** 31),
+      maxBufferBytes: textureBytes,
+      computeUnits: 16,
+    };
+  }
+
+  get lost(): boolean {
+    return this.#gl.isContextLost();
+  }
+
+  allocate(bytes: number): Texture {
+    return new Texture(this.#gl, bytes, this.#largestSide);
+  }
+
+  /** Asking about a program blocks until it is linked, so nothing is asked before then. */
+  async compile(shaders: Shader[]): Promise<Program[]> {
+    const gl = this.#gl;
+    const parallel = gl.getExtension("KHR_parallel_shader_compile");
+    try {
+      const programs = await mapInSlices(shaders, (shader) => new Program(gl, shader));
+      await this.#finished();
+      for (const { handle } of programs) {
+        if (parallel)
+          await until(() => gl.getProgramParameter(handle, parallel.COMPLETION_STATUS_KHR));
+      }
+      await mapInSlices(programs, (program) => program.finish());
+      return programs;
+    } finally {
+      this.#checkContext();
+    }
+  }
+
+  record(dispatches: Dispatch<Texture, Program>[], timed: boolean): Draws {
+    return { dispatches, timed, destroy() {} };
+  }
+
+  async submit({ uploads, recording, downloads }: Job<Texture, Draws>): Promise<Outcome> {
+    this.#checkContext();
+    for (const { to, data } of uploads) to.buffer.upload(to.offset, data);
+    const milliseconds: number[] = [];
+    for (const dispatch of recording?.dispatches ?? []) {
+      if (recording?.timed) milliseconds.push(this.#timeOf(dispatch));
+      else dispatch.pipeline.draw(dispatch);
+    }
+    const copies = downloads.map(({ buffer, offset, bytes }) => buffer.download(offset, bytes));
+    await this.#finished();
+    const outcome = { downloads: copies.map((collect) => collect()), milliseconds };
+    this.#checkErrors();
+    return outcome;
+  }
+
+  /** Few browsers have WebGL's timer, so this waits for the draw by reading a texel of it. */
+  #timeOf(dispatch: Dispatch<Texture, Program>): number {
+    const gl = this.#gl;
+    if (dispatch.groupsX === 0) return 0;
+    const start = performance.now();
+    dispatch.pipeline.draw(dispatch);
+    gl.readPixels(0, 0, 1, 1, gl.RGBA_INTEGER, gl.UNSIGNED_INT, new Uint32Array(4));
+    return performance.now() - start;
+  }
+
+  async #finished(): Promise<void> {
+    const gl = this.#gl;
+    const fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0) as WebGLSync;
+    gl.flush();
+    await until(() => this.lost || gl.getSyncParameter(fence, gl.SYNC_STATUS) === gl.SIGNALED);
+    gl.deleteSync(fence);
+  }
+
+  #checkContext(): void {
+    if (!this.lost) return;
+    throw new TilewrightError(
+      "device_lost",
+      "the WebGL2 context was lost; create the session again",
+    );
+  }
+
+  #checkErrors(): void {
+    const gl = this.#gl;
+    const codes: GLenum[] = [];
+    for (let code = gl.getError(); code !== gl.NO_ERROR; code = gl.getError()) codes.push(code);
+    this.#checkContext();
+    if (codes.includes(gl.OUT_OF_MEMORY)) {
+      throw new TilewrightError(
+        "out_of_memory",
+        "the GPU has no more memory; try a smaller model, batch or input",
+      );
+    }
+    if (codes.length > 0) {
+      throw new TilewrightError(
+        "internal",
+        `internal error: WebGL2 gave error ${codes.join(", ")}`,
+      );
+    }
+  }
+}

@@ -1,0 +1,47 @@
+/** In the order of the engine's ErrorKind. @internal */
+export const ERROR_KINDS: readonly ErrorKind[] = [
+  "invalid_model",
+  "invalid_input",
+  "unsupported",
+  "no_device",
+  "out_of_memory",
+  "device_lost",
+  "io",
+  "cancelled",
+  "internal",
+];
+
+export type ErrorKind =
+  | "invalid_model"
+  | "invalid_input"
+  | "unsupported"
+  | "no_device"
+  | "out_of_memory"
+  | "device_lost"
+  | "io"
+  | "cancelled"
+  | "internal";
+
+/** What every function of the package throws, or rejects with. */
+export class TilewrightError extends Error {
+  override readonly name = "TilewrightError";
+
+  constructor(
+    readonly kind: ErrorKind,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** @internal */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The error itself if it is one of ours. Any other is a bug. @internal */
+export function explained(error: unknown): TilewrightError {
+  if (error instanceof TilewrightError) return error;
+  return new TilewrightError("internal", `internal error: ${messageOf(error)}`, { cause: error });
+}

@@ -1,0 +1,46 @@
+import type { Tensor } from "./tensor.js";
+
+/** A URL, or a file's contents. */
+export type FileSource = string | URL | Blob | ArrayBufferLike | ArrayBufferView;
+
+export type ExecutionProvider =
+  | string
+  | { readonly name: string; readonly device?: GPUDevice; readonly [option: string]: unknown };
+
+export type OutputLocation = "cpu" | "gpu-buffer";
+
+/** onnxruntime-web's other options are accepted, and have no effect. */
+export interface SessionOptions {
+  /** "webgpu" or "webgl", in order of preference. Any other name stands for both. */
+  executionProviders?: readonly ExecutionProvider[];
+  /** Weights that the model keeps in other files. `path` is what the model calls the file. */
+  externalData?: readonly (string | { path: string; data: FileSource })[];
+  /** Fixes named dimensions. Shaders for a fixed size are a little faster. */
+  freeDimensionOverrides?: Readonly<Record<string, number>>;
+  /** "gpu-buffer" leaves an output on the GPU until it is disposed of. */
+  preferredOutputLocation?: OutputLocation | Readonly<Record<string, OutputLocation>>;
+  /** "f16" stores f32 weights and activations as f16. Sums stay f32. */
+  precision?: "f32" | "f16";
+  /** Nodes that stay f32 under the precision "f16". */
+  f32Nodes?: readonly string[];
+  /** Computes f64 tensors in f32, rather than refusing them. */
+  narrowF64?: boolean;
+  readonly [option: string]: unknown;
+}
+
+export interface RunOptions {
+  /** Ends the run with the error "cancelled" before its next submission to the GPU. */
+  signal?: AbortSignal;
+  /** The same, once it is set. */
+  terminate?: boolean;
+  /** For the random operators. By default each run has a new one. */
+  seed?: number;
+  logSeverityLevel?: number;
+  logVerbosityLevel?: number;
+  tag?: string;
+}
+
+export type Feeds = Readonly<Record<string, Tensor>>;
+
+/** The outputs that are wanted. One that is given a tensor is copied into it. */
+export type Fetches = readonly string[] | Readonly<Record<string, Tensor | null>>;

@@ -1,0 +1,155 @@
+import type { DeviceInfo } from "./devices/gpu.js";
+import type { Held } from "./engine.js";
+import { TilewrightError } from "./error.js";
+import {
+  type FromImageOptions,
+  type ImageOptions,
+  type ImageSource,
+  readImage,
+  writeImage,
+} from "./image.js";
+import { type Data, type DataTypeMap, type Type, toData, typeOf } from "./types.js";
+
+export type DataLocation = "cpu" | "gpu-buffer" | "texture" | "none";
+
+/** Where a tensor's elements are while they are on the GPU. @internal */
+export interface Resident {
+  gpuBuffer?: GPUBuffer;
+  /** For a session's output: the engine's own tensor, and the device that has it. */
+  output?: { held: Held; device: DeviceInfo };
+  download?(): Promise<Data>;
+  dispose?(): void;
+}
+
+/** @internal */
+export function checkedSize(dims: readonly number[]): number {
+  if (!Array.isArray(dims) || !dims.every((size) => Number.isSafeInteger(size) && size >= 0)) {
+    throw new TilewrightError("invalid_input", `[${dims}] is not a shape of whole numbers`);
+  }
+  return dims.reduce((product, size) => product * size, 1);
+}
+
+/** A dense row-major array, in the page's memory or on the GPU. */
+export class Tensor<T extends Type = Type> {
+  readonly type: T;
+  readonly dims: readonly number[];
+  readonly size: number;
+  // A plain property, so that a tensor still has its elements after `postMessage`.
+  private cpuData?: DataTypeMap[T];
+  /** @internal */
+  resident?: Resident;
+
+  /** Shares a typed array, and copies a plain one. Without `dims`, it has one axis. */
+  constructor(
+    type: T,
+    data: DataTypeMap[T] | ArrayLike<number> | readonly (number | bigint | boolean)[],
+    dims?: readonly number[],
+  );
+  constructor(
+    data: DataTypeMap[T] | Uint8ClampedArray | readonly boolean[],
+    dims?: readonly number[],
+  );
+  constructor(...given: unknown[]) {
+    const typed = typeof given[0] === "string" ? given : [typeOf(given[0]), ...given];
+    const [type, data, dims] = typed as [T, unknown, number[]?];
+    this.type = type;
+    this.cpuData = toData(type, data) as DataTypeMap[T];
+    this.dims = dims ?? [this.cpuData.length];
+    this.size = checkedSize(this.dims);
+    if (this.size !== this.cpuData.length) {
+      throw new TilewrightError(
+        "invalid_input",
+        `[${this.dims}] has ${this.size} elements, but ${this.cpuData.length} were given`,
+      );
+    }
+  }
+
+  /** A picture, or a video's present frame, as a batch of one. */
+  static async fromImage(source: ImageSource, options: FromImageOptions = {}): Promise<Tensor> {
+    const { data, dims } = await readImage(source, options);
+    return new Tensor(data, dims);
+  }
+
+  /**
+   * Wraps a buffer of the session's device, with no copy. It must have STORAGE usage, and room for
+   * the elements' bytes rounded up to a multiple of 16.
+   */
+  static fromGpuBuffer<T extends Type = "float32">(
+    gpuBuffer: GPUBuffer,
+    options: {
+      dims: readonly number[];
+      dataType?: T;
+      download?(): Promise<DataTypeMap[T]>;
+      dispose?(): void;
+    },
+  ): Tensor<T> {
+    const { dataType = "float32" as T, dims, download, dispose } = options;
+    return Tensor.onGpu(dataType, dims, { gpuBuffer, download, dispose });
+  }
+
+  /** @internal */
+  static onGpu<T extends Type>(type: T, dims: readonly number[], resident: Resident): Tensor<T> {
+    const empty = new Tensor("uint8", []);
+    const fields = { type, dims, size: checkedSize(dims), cpuData: undefined, resident };
+    return Object.assign(empty as object, fields) as unknown as Tensor<T>;
+  }
+
+  get location(): DataLocation {
+    if (this.cpuData) return "cpu";
+    if (!this.resident) return "none";
+    return this.resident.gpuBuffer ? "gpu-buffer" : "texture";
+  }
+
+  get data(): DataTypeMap[T] {
+    return this.cpuData ?? this.refuse("the tensor is on the GPU; await getData() first");
+  }
+
+  get gpuBuffer(): GPUBuffer {
+    return this.resident?.gpuBuffer ?? this.refuse("the tensor is not in a WebGPU buffer");
+  }
+
+  /** The elements, fetched from the GPU if need be. `releaseData` then frees them there. */
+  async getData(releaseData = false): Promise<DataTypeMap[T]> {
+    if (this.cpuData) return this.cpuData;
+    const download =
+      this.resident?.download ?? this.refuse("the tensor's buffer was given no download function");
+    const data = (await download()) as DataTypeMap[T];
+    if (this.resident) this.cpuData = data;
+    if (releaseData) this.leaveGpu();
+    return data;
+  }
+
+  /** The same elements in another shape. */
+  reshape(dims: readonly number[]): Tensor<T> {
+    return new Tensor(this.type, this.data, dims);
+  }
+
+  /** The first picture of a batch. */
+  toImageData(options: ImageOptions = {}): ImageData {
+    return writeImage(this.data, this.dims, this.type.startsWith("float"), options);
+  }
+
+  /** Frees the elements. A run that is using them is not disturbed. */
+  dispose(): void {
+    this.cpuData = undefined;
+    this.leaveGpu();
+  }
+
+  private leaveGpu(): void {
+    this.resident?.dispose?.();
+    this.resident = undefined;
+  }
+
+  private refuse(reason: string): never {
+    const disposed = this.location === "none";
+    throw new TilewrightError("invalid_input", disposed ? "the tensor was disposed of" : reason);
+  }
+}
+
+/** The names that onnxruntime-web gives these types. */
+export declare namespace Tensor {
+  type Type = import("./types.js").Type;
+  type DataType = Data;
+  type DataTypeMap = import("./types.js").DataTypeMap;
+  type DataLocation = import("./tensor.js").DataLocation;
+}

@@ -1,0 +1,26 @@
+// What the tests' scripts have in scope.
+import { Tensor } from "/tilewright/index.js";
+
+export * from "/tilewright/index.js";
+
+export const floats = (...values) => new Tensor("float32", values);
+
+/** The kind and the message of the error that `action` ends in. */
+export async function failure(action) {
+  try {
+    await action();
+  } catch (error) {
+    return `${error.kind}: ${error.message}`;
+  }
+  return "no error";
+}
+
+export function decode({ type, dims, base64 }) {
+  const { constructor: Elements } = new Tensor(type, []).data;
+  return new Tensor(type, new Elements(Uint8Array.fromBase64(base64).buffer), dims);
+}
+
+export function encode({ type, dims, data }) {
+  const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  return { type, dims, base64: bytes.toBase64() };
+}

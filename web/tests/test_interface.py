@@ -1,0 +1,315 @@
+"""The package's interface, on both back ends."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import save_model
+
+OPEN = 'const session = await InferenceSession.create("model.onnx", given ?? {});'
+only_webgpu = pytest.mark.parametrize("backend", ["webgpu"])
+only_webgl = pytest.mark.parametrize("backend", ["webgl"])
+
+
+@pytest.fixture(autouse=True)
+def model(site):
+    save_model("""(float[n] x) => (float[n] twice, float[n] square) {
+        [add] twice = Add(x, x)
+        [multiply] square = Mul(x, x)
+    }""")
+
+
+def test_takes_the_best_back_end_and_describes_the_model(tab, backend):
+    found = tab.evaluate(f"""{OPEN}
+        const {{ device, inputMetadata, outputNames }} = session;
+        return [device.backend, inputMetadata, outputNames, crossOriginIsolated];""")
+    x = {"name": "x", "isTensor": True, "type": "float32", "shape": ["n"]}
+    assert found == [backend, [x], ["twice", "square"], False]
+
+
+@only_webgpu
+def test_providers_choose_the_back_end(tab):
+    found = tab.evaluate("""
+        const lists = [["webgl", "webgpu"], [{ name: "webgpu" }], ["wasm"]];
+        const open = (executionProviders) =>
+          InferenceSession.create("model.onnx", { executionProviders, logSeverityLevel: 3 });
+        return (await Promise.all(lists.map(open))).map(({ device }) => device.backend);""")
+    assert found == ["webgl", "webgpu", "webgpu"]
+
+
+@only_webgl
+def test_a_missing_back_end_is_named(tab):
+    script = 'return failure(() => InferenceSession.create("model.onnx", given))'
+    refusal = tab.evaluate(script, {"executionProviders": ["webgpu"]})
+    assert refusal == "no_device: no GPU can be used: WebGPU has no adapter"
+
+
+@only_webgl
+def test_a_model_can_come_in_any_form(tab):
+    found = tab.evaluate("""
+        const blob = await (await fetch("model.onnx")).blob();
+        const padded = await new Blob(["abc", blob, "de"]).arrayBuffer();
+        const forms = [[blob], [await blob.arrayBuffer()], [new Uint8Array(padded, 3, blob.size)],
+                       [padded, 3, blob.size], [new URL("model.onnx", location)]];
+        const sessions = await Promise.all(forms.map((form) => InferenceSession.create(...form)));
+        return sessions.map(({ inputNames }) => inputNames);""")
+    assert found == [["x"]] * 5
+
+
+def test_fetches_choose_outputs_and_fill_tensors(tab):
+    found = tab.evaluate(f"""{OPEN}
+        const x = floats(1, 2, 3), target = floats(0, 0, 0);
+        const named = await session.run({{ x }}, ["square"]);
+        const filled = await session.run({{ x }}, {{ twice: target }});
+        return [Object.keys(named), [...named.square.data],
+                filled.twice === target, [...target.data]];""")
+    assert found == [["square"], [1, 4, 9], True, [2, 4, 6]]
+
+
+def test_runs_overlap_and_outlast_release(tab):
+    found = tab.evaluate(f"""{OPEN}
+        const x = floats(0, 0), runs = [];
+        for (let i = 0; i < 8; i++) {{
+          x.data.fill(i);
+          runs.push(session.run({{ x }}));
+        }}
+        await session.release();
+        await session.release();
+        const squares = (await Promise.all(runs)).map(({{ square }}) => square.data[1]);
+        return [squares, await failure(() => session.run({{ x }}))];""")
+    assert found == [[i * i for i in range(8)], "invalid_input: the session was released"]
+
+
+def test_outputs_stay_on_the_gpu_for_another_session(tab, backend):
+    found = tab.evaluate(
+        f"""{OPEN}
+        const first = await session.run({{ x: floats(1, 2, 3) }});
+        await session.release();
+        const other = await InferenceSession.create("model.onnx");
+        const running = other.run({{ x: first.twice }});
+        const [location, fetching] = [first.twice.location, first.twice.getData()];
+        first.twice.dispose();
+        return [location, first.square.location, [...(await running).square.data],
+                [...await fetching], await failure(() => other.run({{ x: first.twice }}))];""",
+        {"preferredOutputLocation": {"twice": "gpu-buffer"}},
+    )
+    location = "gpu-buffer" if backend == "webgpu" else "texture"
+    refusal = 'invalid_input: input "x" was disposed of'
+    assert found == [location, "cpu", [4, 16, 36], [2, 4, 6], refusal]
+
+
+@only_webgpu
+@pytest.mark.parametrize(
+    "source",
+    [
+        "const device = await env.webgpu.device, options = {};",
+        "const device = await request(), options = {}; env.webgpu.device = device;",
+        """const device = await request();
+           const options = { executionProviders: [{ name: "webgpu", device }] };""",
+    ],
+    ids=["exposed", "set", "provided"],
+)
+def test_shares_a_device_and_its_buffers(tab, source):
+    found = tab.evaluate(f"""
+        const request = async () => (await navigator.gpu.requestAdapter()).requestDevice();
+        {source}
+        const session = await InferenceSession.create("model.onnx",
+          {{ ...options, preferredOutputLocation: "gpu-buffer" }});
+        const {{ STORAGE, COPY_DST, COPY_SRC, MAP_READ }} = GPUBufferUsage;
+        const buffer = (usage, size = 16) => device.createBuffer({{ size, usage }});
+        const wrap = (gpuBuffer) => Tensor.fromGpuBuffer(gpuBuffer, {{ dims: [3] }});
+        const read = async (from) => {{
+          const to = buffer(MAP_READ | COPY_DST), encoder = device.createCommandEncoder();
+          encoder.copyBufferToBuffer(from, 0, to, 0, 12);
+          device.queue.submit([encoder.finish()]);
+          await to.mapAsync(GPUMapMode.READ);
+          return [...new Float32Array(to.getMappedRange(0, 12))];
+        }};
+
+        const x = wrap(buffer(STORAGE | COPY_DST)), square = wrap(buffer(COPY_SRC | COPY_DST));
+        const results = [session.device.gpuDevice === device];
+        for (const values of [[1, 2, 3], [4, 5, 6]]) {{
+          device.queue.writeBuffer(x.gpuBuffer, 0, new Float32Array(values));
+          const {{ twice }} = await session.run({{ x }}, {{ twice: null, square }});
+          results.push(await read(twice.gpuBuffer), await read(square.gpuBuffer));
+          twice.dispose();
+        }}
+        x.gpuBuffer.destroy();
+        for (const bad of [wrap(buffer(COPY_SRC)), wrap(buffer(STORAGE, 12)), x]) {{
+          results.push(await failure(() => session.run({{ x: bad }})));
+        }}
+        return results;""")
+    assert found[:5] == [True, [2, 4, 6], [1, 4, 9], [8, 10, 12], [16, 25, 36]]
+    for refusal, word in zip(found[5:], ["STORAGE", "16 bytes", "destroyed"], strict=True):
+        assert refusal.startswith("invalid_input")
+        assert word in refusal
+
+
+def test_release_frees_the_gpus_memory(tab):
+    found = tab.evaluate(f"""
+        let alive = 0;
+        const count = ({{ prototype }}, method, change) => {{
+          const original = prototype[method];
+          prototype[method] = function (...given) {{
+            alive += change(this, ...given);
+            return original.apply(this, given);
+          }};
+        }};
+        const isStorage = ({{ usage }}) => (usage & GPUBufferUsage.STORAGE ? 1 : 0);
+        count(GPUDevice, "createBuffer", (_, descriptor) => isStorage(descriptor));
+        count(GPUBuffer, "destroy", (buffer) => -isStorage(buffer));
+        count(WebGL2RenderingContext, "createTexture", () => 1);
+        count(WebGL2RenderingContext, "deleteTexture", (_, texture) => (texture ? -1 : 0));
+        {OPEN}
+        const after = async (runs) => {{
+          for (let i = 0; i < runs; i++) await session.run({{ x: floats(1, 2) }}, ["twice"]);
+          return alive;
+        }};
+        const counts = [await after(2), await after(20)];
+        await session.release();
+        return [...counts, alive];""")
+    assert found[0] == found[1] > 0
+    assert found[2] == 0
+
+
+@pytest.mark.parametrize("when", ["during", "between"])
+def test_a_lost_device_is_an_error_and_the_next_session_works(tab, when):
+    found = tab.evaluate(f"""
+        let gl;
+        const {{ getContext }} = OffscreenCanvas.prototype;
+        OffscreenCanvas.prototype.getContext = function (...given) {{
+          return (gl = getContext.apply(this, given));
+        }};
+        {OPEN}
+        const x = floats(1, 2, 3), run = () => failure(() => session.run({{ x }}));
+        await run();
+        const running = "{when}" === "during" ? run() : null;
+        if (gl) gl.getExtension("WEBGL_lose_context").loseContext();
+        else session.device.gpuDevice.destroy();
+        const refusal = await (running ?? run());
+        await session.release();
+        const next = await InferenceSession.create("model.onnx");
+        return [refusal, [...(await next.run({{ x }})).square.data]];""")
+    assert found[0].startswith("device_lost")
+    assert found[1] == [1, 4, 9]
+
+
+def test_prepare_compiles_ahead_and_profile_names_the_nodes(tab, backend):
+    found = tab.evaluate(f"""{OPEN}
+        const before = session.shaders();
+        await session.prepare({{ x: [3] }});
+        const prepared = session.shaders();
+        GPUDevice.prototype.createShaderModule = null;
+        WebGL2RenderingContext.prototype.createShader = null;
+        const {{ twice }} = await session.run({{ x: floats(1, 2, 3) }});
+        const kernels = await session.profile({{ x: floats(1, 2, 3) }});
+        return {{ before, prepared, twice: [...twice.data], kernels }};""")
+    assert found["before"] == []
+    assert found["twice"] == [2, 4, 6]
+    mark = "@compute" if backend == "webgpu" else "#version 300 es"
+    assert found["prepared"]
+    assert all(mark in shader["source"] for shader in found["prepared"])
+    assert {node for kernel in found["kernels"] for node in kernel["nodes"]} == {"add", "multiply"}
+    assert all(kernel["milliseconds"] >= 0 for kernel in found["kernels"])
+
+
+def test_the_event_loop_turns_while_shaders_compile(tab):
+    """The calls that would wait for the compiler are either absent, or made in a later task."""
+    found = tab.evaluate(f"""{OPEN}
+        let turned = false, blocked = false;
+        const {{ port1, port2 }} = new MessageChannel();
+        port1.onmessage = () => (turned = true);
+        const gl = WebGL2RenderingContext.prototype, {{ linkProgram, getProgramParameter }} = gl;
+        gl.linkProgram = function (program) {{
+          turned = false;
+          port2.postMessage(null);
+          linkProgram.call(this, program);
+        }};
+        gl.getProgramParameter = function (program, name) {{
+          blocked ||= name === this.LINK_STATUS && !turned;
+          return getProgramParameter.call(this, program, name);
+        }};
+        GPUDevice.prototype.createComputePipeline = () => (blocked = true);
+        await session.prepare({{ x: [3] }});
+        return [blocked, session.shaders().length > 0];""")
+    assert found == [False, True]
+
+
+def test_works_in_a_worker(tab, backend):
+    Path("worker.js").write_text("""
+        import { InferenceSession } from "/tilewright/index.js";
+        onmessage = async ({ data: x }) => {
+          const session = await InferenceSession.create("model.onnx");
+          postMessage([session.device.backend, [...(await session.run({ x })).square.data]]);
+        };""")
+    found = tab.evaluate("""
+        const worker = new Worker("worker.js", { type: "module" });
+        worker.postMessage(floats(1, 2, 3));
+        return new Promise((resolve) => (worker.onmessage = ({ data }) => resolve(data)));""")
+    assert found == [backend, [1, 4, 9]]
+
+
+@only_webgl
+def test_images_and_video_frames_become_tensors(tab):
+    rgb = np.random.default_rng(0).integers(0, 256, (4, 6, 3), np.uint8)
+    Image.fromarray(rgb).save("picture.png")
+    found = tab.evaluate("""
+        const image = Object.assign(new Image(), { src: "picture.png" });
+        await image.decode();
+        const blob = await (await fetch(image.src)).blob();
+        const sources = ["picture.png", image, blob, new VideoFrame(image, { timestamp: 0 })];
+        const read = async (source, options) => {
+          const { dims, data } = await Tensor.fromImage(source, options);
+          return { dims, data: [...data] };
+        };
+        const norm = { bias: [-10, -20, -30], mean: 2 };
+        const pixels = (await Tensor.fromImage(image, { norm })).toImageData({ norm });
+        return {
+          plain: await Promise.all([...sources, pixels].map((source) => read(source))),
+          scaled: await read(image, { tensorLayout: "NHWC", tensorFormat: "BGR", norm }),
+          resized: await read(image, { resizedWidth: 3, resizedHeight: 2, tensorFormat: "L" }),
+          refusal: await failure(() => Tensor.fromImage("model.onnx")),
+        };""")
+    for tensor in found["plain"]:
+        actual = np.reshape(tensor["data"], tensor["dims"])
+        np.testing.assert_allclose(actual, rgb.transpose(2, 0, 1)[None] / 255, 1e-6, strict=True)
+    scaled = np.reshape(found["scaled"]["data"], found["scaled"]["dims"])
+    np.testing.assert_array_equal(scaled, (rgb - [10, 20, 30])[None, :, :, ::-1] / 2, strict=True)
+    assert found["resized"]["dims"] == [1, 1, 2, 3]
+    assert found["refusal"].startswith("invalid_input: cannot read the image")
+
+
+@only_webgl
+def test_mistakes_are_explained_and_leave_the_session_usable(tab):
+    save_model("(float[2] x) => (float[2] y) { y = Frobnicate(x) }", "unknown.onnx")
+    mistakes = {
+        'InferenceSession.create("absent.onnx")': ("io", "404"),
+        'InferenceSession.create("index.html")': ("invalid_model", "ONNX"),
+        'InferenceSession.create("unknown.onnx")': ("unsupported", "Frobnicate"),
+        "InferenceSession.create(5)": ("invalid_input", "URL"),
+        'InferenceSession.create("model.onnx", { precision: "f8" })': ("invalid_input", "f8"),
+        "session.run({})": ("invalid_input", '"x" is missing'),
+        "session.run({ x, y: x })": ("invalid_input", 'no input "y"'),
+        "session.run({ x: [1, 2] })": ("invalid_input", "not a Tensor"),
+        'session.run({ x: new Tensor("int32", [1]) })': ("invalid_input", "i32[1]"),
+        "session.run({ x: x.reshape([1, 2]) })": ("invalid_input", "f32[1,2]"),
+        'session.run({ x }, ["half"])': ("invalid_input", 'no output "half"'),
+        "session.run({ x }, { twice: floats(0) })": ("invalid_input", "float32[2]"),
+        "session.run({ x }, { signal: AbortSignal.abort() })": ("cancelled", "cancelled"),
+        "session.prepare()": ("invalid_input", "shape must be given"),
+        "session.prepare({ x: [1.5] })": ("invalid_input", "whole numbers"),
+        'new Tensor("float32", [1, 2], [3])': ("invalid_input", "3 elements"),
+        'new Tensor("float32", new Int32Array(1))': ("invalid_input", "Float32Array"),
+        'new Tensor("string", ["a"])': ("unsupported", "string"),
+    }
+    refusals, square = tab.evaluate(f"""{OPEN}
+        const x = floats(1, 2), refusals = [];
+        for (const mistake of [{", ".join(f"() => {code}" for code in mistakes)}]) {{
+          refusals.push(await failure(mistake));
+        }}
+        return [refusals, [...(await session.run({{ x }})).square.data]];""")
+    for refusal, (kind, words) in zip(refusals, mistakes.values(), strict=True):
+        assert refusal.startswith(f"{kind}: ")
+        assert words in refusal
+    assert square == [1, 4]
