@@ -19,7 +19,6 @@ AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 els
 @pytest.fixture(autouse=True)
 def case(in_an_empty_folder, monkeypatch):
     monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", str(CACHE.absolute()))
-    monkeypatch.setenv("MESA_SHADER_CACHE_DISABLE", "true")  # It crashes on a full disk.
     graph = "(float[8] x) => (float[8] y, float[8] z) { y = Neg(x) z = Mul(x, x) }"
     save_model(graph, "case/model.onnx")
     x = np.arange(8, dtype="f4")
@@ -69,19 +68,14 @@ def test_a_read_only_folder():
     assert not entries()
 
 
-def limit_file_size():
+def die_at_the_hundredth_byte():
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
-def test_a_full_disk_leaves_no_part_of_an_entry():
-    # The child inherits Python's indifference to SIGXFSZ, so its writes just fail.
-    assert passes(start(preexec_fn=limit_file_size, restore_signals=False))
-    assert not entries()
-
-
-def test_a_process_killed_while_it_writes():
-    assert not passes(start(preexec_fn=limit_file_size))
+def test_a_process_killed_while_it_writes(monkeypatch):
+    monkeypatch.setenv("MESA_SHADER_CACHE_DISABLE", "true")  # So that the first file is ours.
+    assert not passes(start(preexec_fn=die_at_the_hundredth_byte))
     assert {Path(name).suffix for name in entries()} == {".draft"}
     assert passes(start())
     assert sum(not name.endswith(".draft") for name in entries()) == 2

@@ -1,7 +1,12 @@
 // What only the Vulkan back end has: its optional features, and the disk cache.
 #include <doctest/doctest.h>
 
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
+
 #include <bit>
+#include <csignal>
 #include <fstream>
 #include <random>
 
@@ -131,6 +136,26 @@ TEST_CASE("the disk cache returns only what was stored under the same key and sc
   fs::resize_file(file, 0);
   CHECK_FALSE(cache.load("key"));
 }
+
+#ifndef _WIN32
+TEST_CASE("a full disk leaves no part of an entry, and keeps the old one") {
+  const TemporaryFolder folder;
+  const DiskCache cache(folder.path, "driver");
+  cache.store("key", "old");
+
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit full{.rlim_cur = 200, .rlim_max = usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &full);
+  for (const char* key : {"key", "other key"}) cache.store(key, std::string(1000, 'x'));
+  setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, handler);
+
+  CHECK(folder.files().size() == 1);
+  CHECK(cache.load("key") == "old");
+}
+#endif
 
 TEST_SUITE_END();
 
