@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "kernels/contraction/forms.h"
 #include "kernels/contraction/fragments.h"
+#include "kernels/long_folds.h"
 #include "kernels/pull.h"
 #include "kernels/rows.h"
 #include "kernels/transpose.h"
@@ -52,6 +53,10 @@ Problem describe(const Task& task) {
       .result_bytes = bytes_of(task.storage().dtype)};
 }
 
+Passes pull_passes(const Task& task) {
+  return has_long_folds(task) ? pull_in_parts(task) : Passes{pull(task)};
+}
+
 Passes contraction(const Task& task, const ChooseSchedule& choose) {
   const Problem problem = describe(task);
   const Schedule schedule = choose(problem);
@@ -59,7 +64,7 @@ Passes contraction(const Task& task, const ChooseSchedule& choose) {
     fail(ErrorKind::unsupported, "the schedule \"{}\" cannot run the product {}: {}", schedule,
          problem, *reason);
   }
-  if (schedule.form == Schedule::Form::pull) return {pull(task)};
+  if (schedule.form == Schedule::Form::pull) return pull_passes(task);
   if (schedule.form == Schedule::Form::im2col) return multiply_patches(task);
   if (schedule.form == Schedule::Form::unpacked) return multiply_unpacked(task);
 
@@ -87,7 +92,7 @@ Passes generate_passes(const Task& task, const ChooseSchedule& choose) {
   if (anchor && anchor->primitive == Primitive::contraction) return contraction(task, choose);
   if (suits_rows(task)) return {rows_kernel(task)};
   if (std::optional<Pass> pass = tiled_transpose(task)) return {std::move(*pass)};
-  return {pull(task)};
+  return pull_passes(task);
 }
 
 }  // namespace tilewright

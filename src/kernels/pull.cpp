@@ -65,11 +65,11 @@ class Puller {
       positions.push_back(position_at(address(lane), value.shape(), order));
       totals.push_back(k_.var("total", cast(dtype, fold_identity(value->fold, value.dtype()))));
     }
-    const Shape window = value->body.defined() ? value->window : Shape{value->inputs[0].dim(-1)};
-    for_each_step(k_, window, {}, [&](const Position& step) {
+    for_each_step(k_, window_of(value), {}, [&](const Position& step) {
       for (int lane = 0; lane < lanes(); ++lane) {
         totals[lane].set(
-            fold(value->fold, totals[lane], cast(dtype, term(value, positions[lane], step, lane))));
+            fold(value->fold, totals[lane],
+                 fold_term(operands_, value, positions[lane], step, computed_[lane], read_a_)));
       }
     });
     for (int lane = 0; lane < lanes(); ++lane)
@@ -120,18 +120,6 @@ class Puller {
     return divides(lanes(), size) ? address : min(address, size.expr() - 1);
   }
 
-  Expr term(const Value& value, Position at, const Position& step, int lane) {
-    if (value->body.defined()) {
-      at.insert(at.end(), step.begin(), step.end());
-      return operands_.body(value, at, computed_[lane]);
-    }
-    Position in_b = at;
-    at.back() = in_b[at.size() - 2] = step[0];
-    const DType dtype = sum_type(value.dtype());
-    const Expr a = read_a_ ? read_a_(operands_, at) : operands_.element(value->inputs[0], at);
-    return cast(dtype, a) * cast(dtype, operands_.element(value->inputs[1], in_b));
-  }
-
   const Task& task_;
   ReadOperand read_a_;
   std::vector<Computed> computed_;  // For each lane.
@@ -140,6 +128,23 @@ class Puller {
 };
 
 }  // namespace
+
+Shape window_of(const Value& value) {
+  return value->body.defined() ? value->window : Shape{value->inputs[0].dim(-1)};
+}
+
+Expr fold_term(Operands& operands, const Value& value, Position at, const Position& step,
+               const Computed& computed, const ReadOperand& read_a) {
+  const DType dtype = sum_type(value.dtype());
+  if (value->body.defined()) {
+    at.insert(at.end(), step.begin(), step.end());
+    return cast(dtype, operands.body(value, at, computed));
+  }
+  Position in_b = at;
+  at.back() = in_b[at.size() - 2] = step[0];
+  const Expr a = read_a ? read_a(operands, at) : operands.element(value->inputs[0], at);
+  return cast(dtype, a) * cast(dtype, operands.element(value->inputs[1], in_b));
+}
 
 Pass pull(const Task& task) {
   const Group& group = task.group;

@@ -10,6 +10,13 @@ Pass pull(const Task& task);
 
 using ReadOperand = std::function<Expr(Operands& operands, const Position& position)>;
 
+/// The steps over which a reduce or a contraction folds.
+Shape window_of(const Value& value);
+
+/// What it folds into the element `at` in one `step`, in its `sum_type`.
+Expr fold_term(Operands& operands, const Value& value, Position at, const Position& step,
+               const Computed& computed, const ReadOperand& read_a = {});
+
 /// The results of a contraction from address `first` to `end`, with its A from `read_a`.
 Pass pull_band(const Task& task, const std::optional<Dim>& first, const Dim& end,
                const ReadOperand& read_a);

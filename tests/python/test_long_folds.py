@@ -1,0 +1,34 @@
+"""Reductions and products over more elements than one invocation can loop over."""
+
+import numpy as np
+import pytest
+from support import run, save_model
+
+LENGTH = 700_001
+
+CASES = {
+    "sum": ("y = ReduceSum <keepdims = 0> (x, last)", "float", lambda x: x.sum(1)),
+    "arg_max": ("y = ArgMax <axis = 1, keepdims = 0> (x)", "int64", lambda x: x.argmax(1)),
+    "variance": (
+        """mean = ReduceMean(x, last)  centred = Sub(x, mean)  squares = Mul(centred, centred)
+           y = ReduceMean <keepdims = 0> (squares, last)""",
+        "float",
+        lambda x: x.var(1),
+    ),
+    "product": (
+        "across = Transpose(x)  all = MatMul(x, across)  y = ReduceMax <keepdims = 0> (all, last)",
+        "float",
+        lambda x: (x @ x.T).max(1),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_long_fold_reaches_every_element(backend, case):
+    nodes, result, expected = CASES[case]
+    x = np.random.default_rng(0).integers(0, 4, (3, LENGTH)).astype("f4")
+    x[:, -1] = 300
+    np.save("x.npy", x)
+    model = save_model(f"(float[3, n] x) => ({result}[3] y) <int64[1] last = {{1}}> {{ {nodes} }}")
+    y = run(model, "-i", "x.npy", "--backend", backend)["y"]
+    np.testing.assert_allclose(y, expected(x.astype("f8")), rtol=1e-4)
