@@ -55,6 +55,9 @@ class TILEWRIGHT_API Device {
   /// input it saves a copy.
   Tensor pinned_tensor(DType dtype, std::vector<std::int64_t> shape) const;
 
+  /// A copy of `tensor` on this device, which runs read in place. One that is there is not copied.
+  Tensor upload(const Tensor& tensor) const;
+
   /// The most device memory that has been held at once, in bytes.
   std::int64_t peak_memory() const;
 

@@ -45,6 +45,9 @@ class TILEWRIGHT_API Model {
   const std::vector<TensorInfo>& inputs() const;
   const std::vector<TensorInfo>& outputs() const;
 
+  /// The keys and values that the model's author stored with it.
+  const std::map<std::string, std::string>& metadata() const;
+
   /// The operators that Tilewright lacks. A Session refuses a model that has any.
   std::vector<std::string> unsupported_operators() const;
 

@@ -49,6 +49,9 @@ class TILEWRIGHT_API Tensor {
   Tensor(std::vector<std::int64_t> shape, const std::vector<T>& values)
       : Tensor(dtype_of<T>(), std::move(shape), std::as_bytes(std::span(values))) {}
 
+  /// The caller's own memory, with no copy. It must outlive the tensor and its copies.
+  static Tensor borrow(DType dtype, std::vector<std::int64_t> shape, std::span<std::byte> bytes);
+
   DType dtype() const;
   const std::vector<std::int64_t>& shape() const;
   std::int64_t size() const;  ///< The number of elements.

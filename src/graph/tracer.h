@@ -50,6 +50,7 @@ struct Model::State {
 
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
+  std::map<std::string, std::string> metadata;
   std::vector<std::string> unsupported_operators;
 };
 

@@ -15,6 +15,7 @@ class OnnxModel final : public Model::State {
  public:
   OnnxModel(ByteSpan file, const Storage& storage)
       : file_(storage.owner), proto_(parse_model(file, storage)) {
+    metadata = std::move(proto_.metadata);
     unsupported_operators = link(proto_);
     for (const ValueInfo& input : proto_.graph.inputs) inputs.push_back(describe("input", input));
     for (const ValueInfo& out : proto_.graph.outputs) outputs.push_back(describe("output", out));
@@ -100,6 +101,8 @@ Model Model::from_bytes(std::vector<std::byte> bytes, ExternalData external) {
 
 const std::vector<TensorInfo>& Model::inputs() const { return state_->inputs; }
 const std::vector<TensorInfo>& Model::outputs() const { return state_->outputs; }
+
+const std::map<std::string, std::string>& Model::metadata() const { return state_->metadata; }
 
 std::vector<std::string> Model::unsupported_operators() const {
   return state_->unsupported_operators;

@@ -205,6 +205,7 @@ ModelProto parse_model(ByteSpan file, const Storage& storage) {
   for (Fields field(file); field.next();) {
     if (field.number() == 7) model.graph = parser.graph(field.bytes());
     if (field.number() == 8) parse_opset(field.bytes(), model.opsets);
+    if (field.number() == 14) model.metadata.emplace(parse_entry(field.bytes()));
     if (field.number() == 25) model.functions.push_back(parser.function(field.bytes()));
     has_graph |= field.number() == 7;
   }

@@ -102,6 +102,7 @@ struct ModelProto {
   Opsets opsets;
   GraphProto graph;
   std::vector<FunctionProto> functions;
+  std::map<std::string, std::string> metadata;
 };
 
 ModelProto parse_model(ByteSpan file, const Storage& storage);

@@ -59,12 +59,7 @@ struct Contents {
 };
 
 void parse_external_entry(ByteSpan message, Contents& contents) {
-  std::string_view key;
-  std::string_view value;
-  for (Fields field(message); field.next();) {
-    if (field.number() == 1) key = field.string();
-    if (field.number() == 2) value = field.string();
-  }
+  const auto [key, value] = parse_entry(message);
   if (key == "location") contents.location = value;
   if (key == "offset") contents.offset = value;
   if (key == "length") contents.length = value;

@@ -81,4 +81,13 @@ ByteSpan Fields::fixed_width_items() const {
   return payload_;
 }
 
+std::pair<std::string_view, std::string_view> parse_entry(ByteSpan message) {
+  std::pair<std::string_view, std::string_view> entry;
+  for (Fields field(message); field.next();) {
+    if (field.number() == 1) entry.first = field.string();
+    if (field.number() == 2) entry.second = field.string();
+  }
+  return entry;
+}
+
 }  // namespace tilewright::onnx

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace tilewright::onnx {
@@ -42,5 +43,8 @@ class Fields {
   std::uint64_t varint_ = 0;
   ByteSpan payload_;
 };
+
+/// The key and the value of a StringStringEntryProto.
+std::pair<std::string_view, std::string_view> parse_entry(ByteSpan message);
 
 }  // namespace tilewright::onnx

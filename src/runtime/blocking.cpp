@@ -53,6 +53,20 @@ std::vector<KernelTime> Session::profile(const Tensors& inputs) const {
                                            [&](auto done) { profile(inputs, done); });
 }
 
+Tensor Device::upload(const Tensor& tensor) const {
+  if (tensor.size() == 0 || (tensor.on_device() && tensor.state().device == state_)) return tensor;
+  const Tensor source = tensor.to_host();
+  const int64_t bytes = binding_bytes(std::ssize(source.bytes()));
+  Region region{.bytes = bytes};
+  wait_for<std::vector<double>>(*state_, [&](auto done) {
+    const auto held = state_->lock();
+    region.buffer = state_->allocate(bytes);
+    state_->submit({.uploads = {{region, source.bytes()}}}, done);
+  });
+  return tensor_from(
+      {.dtype = source.dtype(), .shape = source.shape(), .device = state_, .region = region});
+}
+
 Tensor Tensor::to_host() const {
   if (!on_device()) return *this;
   return wait_for<std::optional<Tensor>>(*state_->device, [&](auto done) { to_host(done); })

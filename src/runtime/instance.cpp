@@ -79,7 +79,7 @@ Batches Instance::record(Gpu& gpu, std::vector<Region> regions, Timing timing) {
   // A recording keeps its buffers alive, so their addresses cannot come to mean others.
   auto key = static_cast<Hash>(timing);
   for (const Region& region : regions)
-    key = mix(key, reinterpret_cast<std::uintptr_t>(region.buffer.get()) + region.offset);
+    key = mix(mix(key, reinterpret_cast<std::uintptr_t>(region.buffer.get())), region.offset);
   const auto found = std::ranges::find(recorded_, key, &std::pair<Hash, Batches>::first);
   if (found != recorded_.end()) return found->second;
   if (recorded_.size() == kMostRecordings) recorded_.pop_back();

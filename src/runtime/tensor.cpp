@@ -25,13 +25,17 @@ Tensor::Tensor(DType dtype, std::vector<int64_t> shape) {
 }
 
 Tensor::Tensor(DType dtype, std::vector<int64_t> shape, std::span<const std::byte> bytes) {
+  const auto memory = std::make_shared<std::vector<std::byte>>(bytes.begin(), bytes.end());
+  *this = borrow(dtype, std::move(shape), *memory);
+  state_->owner = memory;
+}
+
+Tensor Tensor::borrow(DType dtype, std::vector<int64_t> shape, std::span<std::byte> bytes) {
   if (const int64_t needed = tensor_bytes(dtype, shape); needed != std::ssize(bytes)) {
     fail(ErrorKind::invalid_input, "{}[{}] takes {} bytes, but {} were given", dtype,
          join(shape, ","), needed, bytes.size());
   }
-  const auto memory = std::make_shared<std::vector<std::byte>>(bytes.begin(), bytes.end());
-  *this =
-      tensor_from({.dtype = dtype, .shape = std::move(shape), .owner = memory, .host = *memory});
+  return tensor_from({.dtype = dtype, .shape = std::move(shape), .host = bytes});
 }
 
 DType Tensor::dtype() const { return state_->dtype; }
