@@ -59,6 +59,8 @@ std::vector<Adapter> candidates(std::optional<Backend> wanted) {
   return software;
 }
 
+}  // namespace
+
 std::filesystem::path default_cache_directory() {
   if (const char* chosen = std::getenv("TILEWRIGHT_CACHE_DIR")) return chosen;
   struct Place {
@@ -81,8 +83,6 @@ std::filesystem::path default_cache_directory() {
   }
   return {};
 }
-
-}  // namespace
 
 std::string_view to_string(Backend backend) {
   constexpr std::array<std::string_view, 3> kNames = {"vulkan", "webgpu", "gles"};

@@ -9,6 +9,9 @@
 
 namespace tilewright {
 
+/// For DeviceOptions::cache_directory.
+std::filesystem::path default_cache_directory();
+
 /// Left to choose, it takes a real GPU on Vulkan, WebGPU or GLES, and then a software one in the
 /// same order. It loads no interface beyond the first that has a real GPU.
 std::unique_ptr<Gpu> open_gpu(const DeviceOptions& options,

@@ -57,7 +57,16 @@ Instance::Instance() {
   TILEWRIGHT_VULKAN_INSTANCE_FUNCTIONS(TILEWRIGHT_LOAD)
 }
 
-Instance::~Instance() { DestroyInstance(handle, nullptr); }
+Instance::Instance(VkInstance borrowed, PFN_vkGetInstanceProcAddr lookup)
+    : owned(false), handle(borrowed), GetInstanceProcAddr(lookup) {
+  if (lookup == nullptr) open_loader().load(GetInstanceProcAddr, "vkGetInstanceProcAddr");
+  const auto find = [&](const char* name) { return GetInstanceProcAddr(handle, name); };
+  TILEWRIGHT_VULKAN_INSTANCE_FUNCTIONS(TILEWRIGHT_LOAD)
+}
+
+Instance::~Instance() {
+  if (owned) DestroyInstance(handle, nullptr);
+}
 
 void DeviceFunctions::load(const Instance& instance, VkDevice device) {
   const auto find = [&](const char* name) { return instance.GetDeviceProcAddr(device, name); };

@@ -72,8 +72,13 @@ namespace tilewright::vulkan {
 /// The loader and its drivers. Everything newer than Vulkan 1.1 is asked for as an extension.
 struct Instance : Resource {
   Instance();
+
+  /// An application's instance, which stays its own. A null `lookup` means the system's loader.
+  Instance(VkInstance borrowed, PFN_vkGetInstanceProcAddr lookup);
+
   ~Instance() override;
 
+  bool owned = true;
   VkInstance handle = VK_NULL_HANDLE;
   PFN_vkGetInstanceProcAddr GetInstanceProcAddr = nullptr;
   TILEWRIGHT_VULKAN_INSTANCE_FUNCTIONS(TILEWRIGHT_DECLARE)

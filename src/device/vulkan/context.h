@@ -41,14 +41,25 @@ class Owned {
   Destroy<Handle> destroy_ = nullptr;
 };
 
+/// An application's device, and the queue of it that may be used.
+struct Borrowed {
+  VkDevice device = VK_NULL_HANDLE;
+  std::uint32_t queue_index = 0;
+};
+
 struct Context : Resource, DeviceFunctions {
-  Context(PhysicalDevice physical_device, const CapabilityMask& mask)
+  /// Opens the device, unless it is given one.
+  Context(PhysicalDevice physical_device, const CapabilityMask& mask, Borrowed borrowed = {})
       : physical(std::move(physical_device)),
         capabilities(physical.capabilities(mask)),
-        device(physical.open(capabilities)) {
+        owned(borrowed.device == VK_NULL_HANDLE),
+        device(owned ? physical.open(capabilities) : borrowed.device) {
     load(physical.instance(), device);
+    GetDeviceQueue(device, physical.queue_family(), borrowed.queue_index, &queue);
   }
-  ~Context() override { DestroyDevice(device, nullptr); }
+  ~Context() override {
+    if (owned) DestroyDevice(device, nullptr);
+  }
 
   template <class Handle, class Info>
   Owned<Handle> make(Create<Handle, Info> create, Destroy<Handle> destroy,
@@ -60,7 +71,9 @@ struct Context : Resource, DeviceFunctions {
 
   PhysicalDevice physical;
   Capabilities capabilities;
+  bool owned;
   VkDevice device;
+  VkQueue queue = VK_NULL_HANDLE;
 };
 
 }  // namespace tilewright::vulkan

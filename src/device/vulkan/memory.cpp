@@ -58,10 +58,11 @@ class Memory::Allocation : Resource {
   std::byte* mapped_ = nullptr;
 };
 
-struct Memory::DeviceAllocation : Buffer {
+struct Memory::DeviceAllocation : DeviceBuffer {
   DeviceAllocation(const Memory& memory, int64_t size)
       : allocation(memory, size, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, kOnDevice) {
     bytes = size;
+    handle = allocation.buffer();
   }
 
   Allocation allocation;
@@ -79,8 +80,8 @@ struct Memory::HostAllocation : HostBuffer {
 };
 
 Address address_of(const Region& region) {
-  const auto& buffer = static_cast<const Memory::DeviceAllocation&>(*region.buffer);
-  return {.buffer = buffer.allocation.buffer(), .offset = static_cast<VkDeviceSize>(region.offset)};
+  const auto& buffer = static_cast<const DeviceBuffer&>(*region.buffer);
+  return {.buffer = buffer.handle, .offset = static_cast<VkDeviceSize>(region.offset)};
 }
 
 Memory::Memory(const Context& context) : largest_(context.physical.largest_allocation()) {

@@ -19,6 +19,11 @@ struct Address {
   VkDeviceSize offset = 0;
 };
 
+/// Every Buffer of this back end is one. By itself it owns nothing.
+struct DeviceBuffer : Buffer {
+  VkBuffer handle = VK_NULL_HANDLE;
+};
+
 Address address_of(const Region& region);
 
 class Memory : Resource {
@@ -36,7 +41,6 @@ class Memory : Resource {
   class Allocation;
   struct DeviceAllocation;
   struct HostAllocation;
-  friend Address address_of(const Region& region);
 
   VmaAllocator_T* allocator_ = nullptr;
   int64_t largest_;

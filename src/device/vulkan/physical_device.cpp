@@ -23,7 +23,8 @@ bool multiplies_f16_into_f32(const VkCooperativeMatrixPropertiesKHR& product) {
 
 }  // namespace
 
-PhysicalDevice::PhysicalDevice(std::shared_ptr<const Instance> instance, VkPhysicalDevice handle)
+PhysicalDevice::PhysicalDevice(std::shared_ptr<const Instance> instance, VkPhysicalDevice handle,
+                               std::optional<std::uint32_t> queue_family)
     : instance_(std::move(instance)), handle_(handle) {
   instance_->GetPhysicalDeviceProperties(handle_, &properties_);
   if (properties_.apiVersion < VK_API_VERSION_1_1) {
@@ -33,16 +34,19 @@ PhysicalDevice::PhysicalDevice(std::shared_ptr<const Instance> instance, VkPhysi
   extensions_ = enumerate<VkExtensionProperties>([&](auto... list) {
     instance_->EnumerateDeviceExtensionProperties(handle_, nullptr, list...);
   });
-  choose_queue_family();
+  choose_queue_family(queue_family);
 }
 
-void PhysicalDevice::choose_queue_family() {
+void PhysicalDevice::choose_queue_family(std::optional<std::uint32_t> wanted) {
   const auto families = enumerate<VkQueueFamilyProperties>(
       [&](auto... list) { instance_->GetPhysicalDeviceQueueFamilyProperties(handle_, list...); });
-  const auto family = std::ranges::find_if(
-      families, [](const auto& one) { return (one.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0; });
+  const auto family = std::ranges::find_if(families, [&](const auto& one) {
+    return (one.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0 &&
+           (!wanted || &one - families.data() == *wanted);
+  });
   if (family == families.end()) {
-    fail(ErrorKind::no_device, "{} cannot run compute shaders", +properties_.deviceName);
+    fail(ErrorKind::no_device, "{} cannot run compute shaders{}", +properties_.deviceName,
+         wanted ? text(" on queue family {}", *wanted) : "");
   }
   queue_family_ = static_cast<std::uint32_t>(family - families.begin());
   timestamp_bits_ = at_most(family->timestampValidBits);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,8 @@ namespace tilewright::vulkan {
 class PhysicalDevice {
  public:
   /// Fails, with the reason, for a device that cannot be used.
-  PhysicalDevice(std::shared_ptr<const Instance> instance, VkPhysicalDevice handle);
+  PhysicalDevice(std::shared_ptr<const Instance> instance, VkPhysicalDevice handle,
+                 std::optional<std::uint32_t> queue_family = {});
 
   const Instance& instance() const { return *instance_; }
   VkPhysicalDevice handle() const { return handle_; }
@@ -46,7 +48,7 @@ class PhysicalDevice {
   template <class Part>
   Part features(VkStructureType type, const char* extension) const;
 
-  void choose_queue_family();
+  void choose_queue_family(std::optional<std::uint32_t> wanted);
   VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes() const;
   int subgroup_size(int wanted) const;
   std::vector<MatrixShape> matrices() const;

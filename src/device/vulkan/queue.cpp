@@ -51,11 +51,9 @@ struct Queue::Submission {
 Queue::Queue(Pools& pools, Memory& memory, Callbacks& due)
     : vk_(pools.vk), pools_(pools), memory_(memory), due_(due), staging_([&memory](int64_t bytes) {
         return memory.allocate_host(bytes);
-      }) {
-  vk_.GetDeviceQueue(vk_.device, vk_.physical.queue_family(), 0, &handle_);
-}
+      }) {}
 
-Queue::~Queue() { vk_.QueueWaitIdle(handle_); }
+Queue::~Queue() { vk_.QueueWaitIdle(vk_.queue); }
 
 void Queue::submit(Job job, Gpu::Completed done) {
   // Weights arrive faster than they are copied, and must not all be staged at once.
@@ -126,7 +124,7 @@ void Queue::start(Submission& submission) {
                           .commandBufferCount = count,
                           .pCommandBuffers = commands.data()};
   check(vk_.ResetFences(vk_.device, 1, &fence), "starting a run");
-  check(vk_.QueueSubmit(handle_, 1, &info, fence), "starting a run");
+  check(vk_.QueueSubmit(vk_.queue, 1, &info, fence), "starting a run");
   submission.started = Clock::now();
 }
 

@@ -41,7 +41,6 @@ class Queue : Resource {
   Memory& memory_;
   Callbacks& due_;
   StagingPool<HostBuffer> staging_;
-  VkQueue handle_ = VK_NULL_HANDLE;
   std::deque<std::unique_ptr<Submission>> running_;
   std::vector<std::unique_ptr<Submission>> idle_;
 };

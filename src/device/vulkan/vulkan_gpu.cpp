@@ -1,4 +1,6 @@
 // The Vulkan back end: its parts, put together.
+#include "device/vulkan/vulkan_gpu.h"
+
 #include "core/error.h"
 #include "device/backend.h"
 #include "device/background_compiler.h"
@@ -10,9 +12,10 @@ namespace {
 
 class VulkanGpu final : public Gpu {
  public:
-  VulkanGpu(PhysicalDevice physical, DeviceInfo info, const GpuOptions& options)
+  VulkanGpu(PhysicalDevice physical, DeviceInfo info, const GpuOptions& options,
+            Borrowed borrowed = {})
       : info_(std::move(info)),
-        context_(std::move(physical), options.mask),
+        context_(std::move(physical), options.mask, borrowed),
         compiler_(context_, options.cache_directory) {
     info_.features = in_words(context_.capabilities, context_.physical.timestamp_bits() > 0);
   }
@@ -61,6 +64,14 @@ Adapter adapter_of(const PhysicalDevice& physical) {
 }
 
 }  // namespace
+
+std::unique_ptr<Gpu> adopt(const PhysicalDevice& physical, Borrowed borrowed,
+                           const GpuOptions& options) {
+  DeviceInfo info = physical.info();
+  info.software = physical.kind() == GpuKind::software;
+  return std::make_unique<VulkanGpu>(physical, std::move(info), options, borrowed);
+}
+
 }  // namespace tilewright::vulkan
 
 namespace tilewright {
