@@ -47,7 +47,7 @@ void describe_body(Vertex& v, const std::vector<Vertex>& graph) {
     v.source_elements = std::max(v.source_elements, input.source_elements);
   }
   v.work = std::max(v.work, 0.0);
-  if (main != nullptr && !v.value->contiguous) {
+  if (main != nullptr && !v.value->contiguous && !v.is(Primitive::attention)) {
     v.order = order_following(v.value, *main, graph[v.inputs[main->id()]].order);
   }
 }

@@ -129,7 +129,7 @@ class Grouper {
   Storage storage(int i, const Group& group) const {
     const Vertex& v = graph_[i];
     if (v.users.empty()) return {v.value.dtype(), row_major(v.value.rank())};
-    const bool contracts = group.anchor && !group.anchor->body.defined();
+    const bool contracts = group.anchor && matrix_operands(group.anchor) > 0;
     const bool multiplied =
         (contracts && group.half_operands) || placed_[i].operand || v.value->contiguous;
     Storage chosen{multiplied && may_narrow(i) ? f16 : v.value.dtype(), v.order};

@@ -163,15 +163,16 @@ class Placer {
         total = {std::max(total.evaluations, added.evaluations), total.in_rows && added.in_rows};
       }
     }
-    const bool feeds =
-        !v.value->body.defined() || v.value->contiguous || (v.view && placement.operand);
-    for (const int input : v.inputs) placed_[input].operand |= feeds;
+    const bool feeds = v.value->contiguous || (v.view && placement.operand);
+    for (int input = 0; input < std::ssize(v.inputs); ++input) {
+      placed_[v.inputs[input]].operand |= feeds || input < matrix_operands(v.value);
+    }
     uses_[i].clear();
   }
 
   Use use_of_input(const Vertex& v, int input, const Use& use) const {
     const double elements = graph_[v.inputs[input]].elements;
-    if (!v.value->body.defined()) return {elements * kOperandVisits, false};
+    if (input < matrix_operands(v.value)) return {elements * kOperandVisits, false};
     if (v.is(Primitive::reduce) && rows_of(v.value)) return {elements, use.in_rows};
     Use result{0, use.in_rows && v.is(Primitive::map)};
     for (const Expr& read : v.reads) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "kernels/contraction/attention.h"
 #include "kernels/contraction/forms.h"
 #include "kernels/contraction/fragments.h"
 #include "kernels/long_folds.h"
@@ -42,9 +43,10 @@ Problem describe(const Task& task) {
   return {
       .batch = size(extents.batch),
       .m = b->is_constant ? representative_rows(extents.m) : size(extents.m),
-      .n = size(extents.n),
+      .n = size(b.dim(-1)),
       .k = size(extents.k),
-      .sum = sum_type(anchor.dtype()),
+      .head = anchor->primitive == Primitive::attention ? size(extents.n) : 0,
+.sum = sum_type(anchor.dtype()),
       .half = task.group.half_operands,
       .fixed_rows = extents.m.is_constant(),
       .a_along_k = is_contiguous_along(task, a, last) || !is_contiguous_along(task, a, last - 1),
@@ -64,6 +66,7 @@ Passes contraction(const Task& task, const ChooseSchedule& choose) {
     fail(ErrorKind::unsupported, "the schedule \"{}\" cannot run the product {}: {}", schedule,
          problem, *reason);
   }
+  if (problem.head > 0) return {attention_kernel(task, problem, schedule)};
   if (schedule.form == Schedule::Form::pull) return pull_passes(task);
   if (schedule.form == Schedule::Form::im2col) return multiply_patches(task);
   if (schedule.form == Schedule::Form::unpacked) return multiply_unpacked(task);
@@ -75,13 +78,9 @@ Passes contraction(const Task& task, const ChooseSchedule& choose) {
                    .identity = task.group.root.hash()});
   }
   Hooks hooks(task, problem, schedule, parts);
-  switch (schedule.form) {
-    case Schedule::Form::registers: multiply_in_registers(hooks); break;
-    case Schedule::Form::matrices: multiply_in_matrices(hooks); break;
-    default: multiply_by_vectors(hooks);
-  }
+  schedule.form == Schedule::Form::vector ? multiply_by_vectors(hooks) : multiply_tiles(hooks);
   Passes passes{hooks.finish()};
-  if (parts) passes.push_back(sum_parts(task, parts));
+  if (parts) passes.emplace_back(sum_parts(task, parts)).description = text("sum_parts {}: split={}", problem, schedule.split);
   return passes;
 }
 
@@ -89,7 +88,7 @@ Passes contraction(const Task& task, const ChooseSchedule& choose) {
 
 Passes generate_passes(const Task& task, const ChooseSchedule& choose) {
   const Value& anchor = task.group.anchor;
-  if (anchor && anchor->primitive == Primitive::contraction) return contraction(task, choose);
+  if (anchor && matrix_operands(anchor) > 0) return contraction(task, choose);
   if (suits_rows(task)) return {rows_kernel(task)};
   if (std::optional<Pass> pass = tiled_transpose(task)) return {std::move(*pass)};
   return pull_passes(task);

@@ -58,6 +58,10 @@ class Operands {
   /// Converts `elements` to the type of the written buffer, and stores them.
   void store(const Expr& address, const Exprs& elements);
 
+  /// Takes the anchor's `sums` from `column` on, which is a multiple of their number, through the
+  /// epilogue unless they are bound for scratch, and stores those that are inside matrix `batch`.
+  void write_sums(const Expr& batch, const Expr& row, const Expr& column, const Exprs& sums);
+
   const std::vector<Stored>& buffers() const { return buffers_; }
   Pass finish(std::string description);
 

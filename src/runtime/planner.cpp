@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "graph/frontier.h"
+#include "graph/attention.h"
 #include "graph/loop.h"
 #include "runtime/large_buffers.h"
 #include "shader/print.h"
@@ -107,11 +108,12 @@ class Planner {
   void add_targets(std::vector<Target> targets, std::vector<Step>& steps) {
     std::erase_if(targets, [](const Target& target) { return target.value.size() == 0; });
     Values results;
+    for (const Target& target : targets) results.push_back(target.value);
+    if (context_.fusion.across_operators) results = fuse_attention(results, carried_, context_.caps);
     inner_.clear();
-    for (const Target& target : targets) {
-      results.push_back(as_result(target.value, static_cast<int>(results.size())));
-      inner_[results.back().hash()] =
-          add_slot({.key = target.key, .value = target.value, .dtype = target.value.dtype()});
+    for (int i = 0; const auto& [value, key] : targets) {
+      results[i] = as_result(results[i], i);
+      inner_[results[i++].hash()] = add_slot({.key = key, .value = value, .dtype = value.dtype()});
     }
     const Fusion fusion = fuse(results, carried_, context_.caps, context_.fusion);
     const auto is_setup = [&](const Group& group) {

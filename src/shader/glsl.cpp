@@ -240,6 +240,7 @@ class Printer : Listing {
     const auto name = [&](int i) { return kernel_.matrices[s.matrices[i]].name; };
     const std::string type = matrix_type(kernel_.matrices[s.matrices[0]]);
     if (s.kind == Kind::matrix_zero) return line("{0} {1} = {0}(0.0);", type, name(0));
+    if (s.kind == Kind::matrix_scale) return line("{0} = {0} * {1};", name(0), name(1));
     if (s.kind == Kind::matrix_multiply) {
       return line("{0} = coopMatMulAdd({1}, {2}, {0});", name(0), name(1), name(2));
     }

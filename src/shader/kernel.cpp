@@ -214,6 +214,10 @@ void Kernel::store(Matrix matrix, const MatrixPlace& place) {
         .matrices = {matrix.id}});
 }
 
+void Kernel::scale(Matrix sum, Matrix factors) {
+  emit({.kind = Kind::matrix_scale, .matrices = {sum.id, factors.id}});
+}
+
 void Kernel::multiply_add(Matrix sum, Matrix a, Matrix b) {
   emit({.kind = Kind::matrix_multiply, .matrices = {sum.id, a.id, b.id}});
 }

@@ -110,6 +110,7 @@ class Kernel {
   Matrix load(const std::string& name, MatrixUse use, MatrixShape shape, const MatrixPlace& place);
   void store(Matrix matrix, const MatrixPlace& place);
   void multiply_add(Matrix sum, Matrix a, Matrix b);
+  void scale(Matrix sum, Matrix factors);  ///< Element by element.
 
  private:
   Kernel(std::string name, const Capabilities& caps);

@@ -28,6 +28,7 @@ struct Statement {
     matrix_load,      // Declares matrices[0], from array `id` at args[0] with stride args[1].
     matrix_store,     // The reverse.
     matrix_multiply,  // matrices[0] += matrices[1] * matrices[2].
+    matrix_scale,     // matrices[0] *= matrices[1], element by element.
   };
 
   Kind kind = Kind::let;

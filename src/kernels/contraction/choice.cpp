@@ -87,6 +87,25 @@ void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> ti
   }
 }
 
+/// Tall tiles share each key among more queries, but there must be enough of them.
+std::vector<Schedule> attention_schedules(const Problem& p, Form form, const Capabilities& caps) {
+  const bool matrices = form == Form::matrices;
+  const int unit = matrices ? caps.matrices.front().k : 4;
+  const int depth = (static_cast<int>(p.k) + unit - 1) / unit * unit;
+  std::vector<Schedule> all;
+  for (const int rows : {64, 128, 32, 16, 8}) {
+    for (const int keys : {64, 32, 16}) {
+      for (const int work : matrices ? std::vector{16, 32, 8} : std::vector{4, 8, 2, 1}) {
+        all.push_back({form, rows, keys, depth, work, matrices ? keys : 4});
+      }
+    }
+  }
+  std::stable_partition(all.begin(), all.end(), [&](const Schedule& s) {
+    return s.tile_m <= 16 || p.batch * ((p.m + s.tile_m - 1) / s.tile_m) >= caps.compute_units;
+  });
+  return all;
+}
+
 std::vector<Schedule> vector_schedules(const Problem& p, const Capabilities& caps) {
   const int work = p.b_along_k ? std::max(4 / p.result_bytes, 1) : p.half && p.m <= 2 ? 8 : 4;
   const int run = p.b_along_k ? 8 : 2;
@@ -128,7 +147,13 @@ std::vector<Schedule> candidates(const Problem& problem, const Capabilities& cap
     std::erase_if(all, [&](const Schedule& s) { return objection(s, problem, caps).has_value(); });
   };
   std::vector<Schedule> all;
-  if (problem.m <= 4) all = vector_schedules(problem, caps);
+  if (problem.head > 0) {
+    if (problem.half && !caps.matrices.empty()) all = attention_schedules(problem, Form::matrices, caps);
+    drop_impossible(all);
+    if (all.empty()) all = attention_schedules(problem, Form::registers, caps);
+  } else if (problem.m <= 4) {
+    all = vector_schedules(problem, caps);
+  }
   drop_impossible(all);
   if (!all.empty()) return all;
 

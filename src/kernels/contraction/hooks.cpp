@@ -24,7 +24,7 @@ Hooks::Hooks(const Task& task, const Problem& problem, const Schedule& schedule,
     : anchor_(task.group.anchor),
       problem_(problem),
       schedule_(schedule),
-      partial_(parts),
+      
       extents_(anchor_),
       grid_{
           schedule.split, extents_.batch,
@@ -63,24 +63,7 @@ Expr Hooks::b(const Expr& step, const Expr& column, const Expr& depth) {
 }
 
 void Hooks::write(const Expr& row, const Expr& column, const Exprs& sums) {
-  const Expr m = extents_.m.expr();
-  const Expr n = extents_.n.expr();
-  const int lanes = alignment(extents_.n, static_cast<int>(sums.size()));
-  for (int first = 0; first < std::ssize(sums); first += lanes) {
-    const Expr run = (first_column_ + column + first) / lanes;
-    k_.when((first_row_ + row < m) & (run < n / lanes), [&] {
-      const Expr address =
-          ((split_ * extents_.batch.expr() + batch_) * m + assume_below(first_row_ + row, m)) * n +
-          assume_below(run, n / lanes) * lanes;
-      Exprs elements;
-      for (int lane = 0; lane < lanes; ++lane) {
-        const Expr& sum = sums[first + lane];
-        elements.push_back(partial_ ? sum
-                                    : operands_.result(address + lane, {{anchor_.hash(), sum}}));
-      }
-      operands_.store(address, elements);
-    });
-  }
+  operands_.write_sums(split_ * extents_.batch.expr() + batch_, first_row_ + row, first_column_ + column, sums);
 }
 
 Pass Hooks::finish() { return operands_.finish(text("contraction {}: {}", problem_, schedule_)); }

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "kernels/contraction/forms.h"
+#include "kernels/contraction/product.h"
 
 namespace tilewright {
 namespace {
@@ -39,29 +39,23 @@ class Fragment {
   std::unordered_map<Hash, Exprs> loaded_;
 };
 
-}  // namespace
+class RegisterProduct final : public Product {
+ public:
+  RegisterProduct(Kernel& k, const Schedule& s, DType dtype) : k_(k), dtype_(dtype) {
+    const int across = s.tile_n / s.work_n;
+    rows_ = places(k.local_id() / across, s.tile_m / s.work_m, s.work_m, s.interleaved);
+    columns_ = places(k.local_id() % across, across, s.work_n, s.interleaved);
+    for (int i = 0; i < s.work_m * s.work_n; ++i) sums_.push_back(k.var("sum", integer_constant(dtype, 0)));
+  }
 
-void multiply_in_registers(Hooks& hooks) {
-  Kernel& k = hooks.kernel();
-  const Schedule& s = hooks.schedule();
-  const DType dtype = hooks.problem().sum;
-  const int across = s.tile_n / s.work_n;
-  const Exprs rows = places(k.local_id() / across, s.tile_m / s.work_m, s.work_m, s.interleaved);
-  const Exprs columns = places(k.local_id() % across, across, s.work_n, s.interleaved);
-
-  std::vector<Var> sums;
-  for (int i = 0; i < s.work_m * s.work_n; ++i)
-    sums.push_back(k.var("sum", integer_constant(dtype, 0)));
-
-  const Shared memory = k.shared("tiles", operand_vectors(s, hooks.problem()), 4);
-  for_each_tile(hooks, memory, [&](const Tile& tile_a, const Tile& tile_b) {
+  void add(const Tile& tile_a, const Tile& tile_b) override {
     const auto multiply_run = [&](const Expr& run) {
-      Fragment a(k, tile_a, dtype);
-      Fragment b(k, tile_b, dtype);
+      Fragment a(k_, tile_a, dtype_);
+      Fragment b(k_, tile_b, dtype_);
       for (int i = 0; i < kRun; ++i) {
         Exprs across_b;
-        for (const Expr& column : columns) across_b.push_back(b.at(column, run * kRun + i));
-        for (auto sum = sums.begin(); const Expr& row : rows) {
+        for (const Expr& column : columns_) across_b.push_back(b.at(column, run * kRun + i));
+        for (auto sum = sums_.begin(); const Expr& row : rows_) {
           const Expr from_a = a.at(row, run * kRun + i);
           for (const Expr& from_b : across_b) {
             sum->set(*sum + from_a * from_b);
@@ -70,14 +64,43 @@ void multiply_in_registers(Hooks& hooks) {
         }
       }
     };
-    k.loop("run", s.tile_k / kRun, multiply_run, Unroll::yes);
-  });
-
-  for (int i = 0; i < std::ssize(sums); i += kRun) {
-    Exprs run;
-    for (int lane = 0; lane < kRun; ++lane) run.push_back(k.let("total", sums[i + lane]));
-    hooks.write(rows[i / s.work_n], columns[i % s.work_n], run);
+    k_.loop("run", tile_a.layout.depth / kRun, multiply_run, Unroll::yes);
   }
+
+  void scale_rows(Shared factors) override {
+    for (auto sum = sums_.begin(); const Expr& row : rows_) {
+      const Expr factor = bitcast(dtype_, k_.load(factors, row).front());
+      for (std::size_t i = 0; i < columns_.size(); ++i, ++sum) sum->set(*sum * factor);
+    }
+  }
+
+  void store(const Tile& tile) override {
+    drain({}, 0, kRun, [&](const Expr& row, const Expr& column, const Exprs& sums) {
+      k_.store(tile.memory, tile.vector_at(row, column), pack_words(sums));
+    });
+  }
+
+  void row_barrier() override { k_.barrier(); }
+
+  void drain(Shared /*memory*/, int /*vectors*/, int /*lanes*/, const Write& write) override {
+    for (std::size_t i = 0; i < sums_.size(); i += kRun) {
+      Exprs run;
+      for (int lane = 0; lane < kRun; ++lane) run.push_back(k_.let("total", sums_[i + lane]));
+      write(rows_[i / columns_.size()], columns_[i % columns_.size()], run);
+    }
+  }
+
+ private:
+  Kernel& k_;
+  DType dtype_;
+  Exprs rows_, columns_;
+  std::vector<Var> sums_;
+};
+
+}  // namespace
+
+std::unique_ptr<Product> register_product(Kernel& kernel, const Schedule& schedule, DType dtype) {
+  return std::make_unique<RegisterProduct>(kernel, schedule, dtype);
 }
 
 }  // namespace tilewright

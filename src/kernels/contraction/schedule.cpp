@@ -62,7 +62,7 @@ std::optional<std::string> object_to_vector(const Schedule& s, const Problem& p)
 
 std::optional<std::string> object_to_tiles(const Schedule& s, const Problem& p,
                                            const Capabilities& caps) {
-  int vectors = operand_vectors(s, p);
+  
   if (s.form == Form::registers) {
     if (s.work_n % 4 != 0 || s.tile_k % 4 != 0 || (s.work_m > 4 && s.work_m % 4 != 0)) {
       return "its work, and its tile's k, must be multiples of 4, though work may have fewer rows";
@@ -79,24 +79,43 @@ std::optional<std::string> object_to_tiles(const Schedule& s, const Problem& p,
       return text("its work and its slices must be made of the device's {}×{}×{} matrices", m, n,
                   k);
     }
-    vectors = std::max(vectors, staging_vectors(s, caps.matrices.front()));
+    
   }
+  // An attention also has a word for each row, and one for each invocation.
+  const int vectors = shared_vectors(s, p, caps) + (p.head > 0 ? (s.tile_m + invocations(s, caps)) / 4 : 0);
   if (16 * vectors <= caps.shared_bytes) return std::nullopt;
   return text("it needs {} of workgroup memory, and the device has {}", Bytes{16LL * vectors},
               Bytes{caps.shared_bytes});
 }
 
+std::optional<std::string> object_to_attention(const Schedule& s, const Problem& p, const Capabilities& caps) {
+  const bool matrices = s.form == Form::matrices;
+  if ((!matrices && s.form != Form::registers) || s.slices != 1 || s.split != 1 || s.tile_k < p.k) {
+    return "an attention needs tiles that hold the whole of k";
+  }
+  if (matrices && s.work_n != s.tile_n) return "a subgroup must have whole rows of scores";
+  const int team = invocations(s, caps) / s.tile_m;
+  if (invocations(s, caps) % s.tile_m != 0 || !std::has_single_bit<unsigned>(team) || s.tile_n % (team * (matrices ? 8 : 4)) != 0) {
+    return "each row of scores must be shared out in whole vectors";
+  }
+  return std::nullopt;
+}
+
 TileLayout layout_of(const Schedule& s, int outer, int work, bool along_k) {
+  const bool matrices = s.form == Form::matrices;
   // An invocation takes whole vectors from a tile, so thin work needs them to run along k.
-  return {outer, s.tile_k, along_k || work % 4 != 0, s.form == Form::matrices ? 8 : 4};
+  TileLayout layout{outer, s.tile_k, along_k || work % 4 != 0, matrices ? 8 : 4};
+  const bool padded = matrices || work % 4 != 0;
+  layout.stride = layout.row_vectors() | (padded ? 1 : 0);
+  layout.skewed = layout.along_k && !padded;
+  return layout;
 }
 
 }  // namespace
 
 std::string to_string(const Problem& p) {
-  return text("{}{}{}×{}×{} {} {}{}{}>{}", p.batch > 1 ? text("{}×", p.batch) : "",
-              p.fixed_rows ? "" : "~", p.m, p.n, p.k, p.half ? f16 : p.sum, p.a_along_k ? 'n' : 't',
-              p.b_along_k ? 't' : 'n', p.gathers ? "g" : "", p.result_bytes);
+  return text("{}{}{}×{}×{}{} {} {}{}{}>{}", p.batch > 1 ? text("{}×", p.batch) : "", p.fixed_rows ? "" : "~", p.m, p.n, p.k,
+              p.head > 0 ? text("→{}", p.head) : "", p.half ? f16 : p.sum, p.a_along_k ? 'n' : 't', p.b_along_k ? 't' : 'n', p.gathers ? "g" : "", p.result_bytes);
 }
 
 std::string to_string(const Schedule& s) {
@@ -139,7 +158,7 @@ int invocations(const Schedule& s, const Capabilities& caps) {
 
 std::optional<std::string> objection(const Schedule& s, const Problem& p,
                                      const Capabilities& caps) {
-  if (!s.has_workgroups()) return std::nullopt;
+  if (!s.has_workgroups() && p.head == 0) return std::nullopt;
   if (!caps.workgroups) return "the device has no workgroups";
   if (bytes_of(p.sum) != 4) return text("only pull form sums in {}", p.sum);
   const auto [least, most] =
@@ -152,6 +171,7 @@ std::optional<std::string> objection(const Schedule& s, const Problem& p,
     return text("it needs {} invocations in a workgroup, and the device has {}",
                 invocations(s, caps), caps.max_invocations);
   }
+  if (auto reason = p.head > 0 ? object_to_attention(s, p, caps) : std::nullopt) return reason;
   if (s.form != Form::vector) return object_to_tiles(s, p, caps);
   if (16 * invocations(s, caps) > caps.shared_bytes)
     return "it needs more workgroup memory than the device has";
@@ -165,8 +185,28 @@ TileLayout layout_of_b(const Schedule& s, const Problem& p) {
   return layout_of(s, s.tile_n, s.work_n, p.b_along_k);
 }
 
-int operand_vectors(const Schedule& s, const Problem& p) {
-  return (layout_of_a(s, p).vectors() + layout_of_b(s, p).vectors()) * std::max(s.stages, 1);
+AttentionLayout attention_layout(const Schedule& s, const Problem& p, const Capabilities& caps) {
+  const int across = s.tile_n / s.work_n;
+  const int unit = s.form == Form::matrices ? caps.matrices.front().n : 4;
+  Schedule output = s;
+  output.work_n = (static_cast<int>(p.head) + unit * across - 1) / (unit * across) * unit;
+  output.tile_n = output.work_n * across;
+  output.tile_k = s.tile_n;
+  const TileLayout scores{.outer = s.tile_m, .depth = s.tile_n, .stride = s.tile_n / 4 | 1};
+  TileLayout weights = scores;
+  weights.lanes = s.form == Form::matrices ? 8 : 4;
+  return {output, layout_of_a(s, p), layout_of_b(s, p), layout_of(output, output.tile_n, output.work_n, false), scores, weights};
+}
+
+int shared_vectors(const Schedule& s, const Problem& p, const Capabilities& caps) {
+  int vectors = (layout_of_a(s, p).vectors() + layout_of_b(s, p).vectors()) * std::max(s.stages, 1);
+  Schedule last = s;
+  if (p.head > 0) {
+    const AttentionLayout layout = attention_layout(s, p, caps);
+    vectors += layout.values.vectors() + layout.scores.vectors();
+    last = layout.output;
+  }
+  return s.form == Form::matrices ? std::max(vectors, staging_vectors(last, caps.matrices.front())) : vectors;
 }
 
 int staging_vectors(const Schedule& s, const MatrixShape& shape) {

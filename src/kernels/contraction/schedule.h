@@ -16,6 +16,7 @@ struct Problem {
   int64_t m = 1;  ///< A size that changes between runs stands for the range that it is in.
   int64_t n = 1;
   int64_t k = 1;
+  int64_t head = 0;  ///< Of an attention, whose scores are the product: the width of its values.
   DType sum = f32;
   bool half = false;       ///< The operands may be rounded to f16.
   bool fixed_rows = true;  ///< `m` is the same in every run.
@@ -77,19 +78,31 @@ struct TileLayout {
   bool along_k = true;
   int lanes = 4;  ///< Elements in a vector.
 
+  // Rows that are read together must start in different banks: by an odd stride, or by a gap of one
+  // vector after every four.
+  int stride = 0;
+  bool skewed = false;
+
   int rows() const { return along_k ? outer : depth; }
   int row_vectors() const { return (along_k ? depth : outer) / lanes; }
-  int stride() const { return row_vectors() | 1; }  ///< Odd, so that rows start in different banks.
-  int vectors() const { return rows() * stride(); }
+  int vectors() const { return rows() * stride + (skewed ? rows() / 4 : 0); }
 };
 
 TileLayout layout_of_a(const Schedule& schedule, const Problem& problem);
 TileLayout layout_of_b(const Schedule& schedule, const Problem& problem);
 
-/// The vectors of workgroup memory that hold the operands' tiles.
-int operand_vectors(const Schedule& schedule, const Problem& problem);
+/// An attention's schedule is that of its scores, with the whole of k in one tile.
+struct AttentionLayout {
+  Schedule output;  ///< For the product of the weights and the values.
+  TileLayout queries, keys, values, scores;
+  TileLayout weights;  ///< In the place of the scores.
+};
+AttentionLayout attention_layout(const Schedule& schedule, const Problem& problem, const Capabilities& caps);
 
 /// The vectors through which one row of matrices from each subgroup leaves for the writer.
 int staging_vectors(const Schedule& schedule, const MatrixShape& shape);
+
+/// The vectors of workgroup memory that the tiles take.
+int shared_vectors(const Schedule& schedule, const Problem& problem, const Capabilities& caps);
 
 }  // namespace tilewright

@@ -1,0 +1,144 @@
+// Each round plans the whole model with the next candidate for every problem. So candidates are
+// timed with their real neighbours, epilogues and cache contents, and compile side by side.
+#include "tilewright/tune.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+#include "kernels/contraction/choice.h"
+#include "runtime/session.h"
+#include "runtime/tuning.h"
+
+namespace tilewright {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t kMostRounds = 100;
+constexpr int kTimedRuns = 4;
+
+/// A winner must beat the heuristic's choice by more than the timer's noise.
+constexpr double kLeastGain = 0.98;
+
+/// Of the largest element: sums in another order round differently, and no more.
+double tolerance(const SessionOptions& options, DType dtype) {
+  return options.precision == Precision::f16 || dtype != f32 ? 3e-2 : 1e-3;
+}
+
+bool agrees(const Tensor& actual, const Tensor& expected, double tolerance) {
+  if (actual.shape() != expected.shape()) return false;
+  if (!is_float(expected.dtype())) return std::ranges::equal(actual.bytes(), expected.bytes());
+  const auto at = [dtype = expected.dtype()](std::span<const std::byte> bytes, int64_t i) -> double {
+    if (dtype == f32) return reinterpret_cast<const float*>(bytes.data())[i];
+    return constant_at(dtype, &bytes[i * bytes_of(dtype)]).number().value_or(0);
+  };
+  const std::span<const std::byte> ours = actual.bytes(), theirs = expected.bytes();
+  double largest = 0, error = 0;
+  for (int64_t i = expected.size(); i-- > 0;) {
+    if (!std::isfinite(at(theirs, i))) continue;
+    if (!std::isfinite(at(ours, i))) return false;
+    largest = std::max(largest, std::fabs(at(theirs, i)));
+    error = std::max(error, std::fabs(at(ours, i) - at(theirs, i)));
+  }
+  return error <= tolerance * largest;
+}
+
+struct Search {
+  std::vector<Schedule> candidates;
+  Schedule present = {};
+  Schedule best = {};
+  double best_milliseconds = INFINITY;
+};
+
+class Tuner {
+ public:
+  Tuner(const Device& device, const Model& model, const Tensors& inputs, const SessionOptions& options)
+      : session_(device, model, options), inputs_(inputs), options_(options) {}
+
+  Tuning run(const TuneOptions& options) {
+    const Clock::time_point start = Clock::now();
+    plan([](const Search& search) { return search.candidates.front(); });
+    expected_ = session_.run(inputs_, {.seed = 0});
+    result_.untuned_milliseconds = time_kernels(1);
+    if (result_.untuned_milliseconds == 0) fail(ErrorKind::unsupported, "this device has no timer to tune with");
+
+    std::size_t rounds = 1;
+    for (const auto& entry : searches_) rounds = std::clamp(entry.second.candidates.size(), rounds, kMostRounds);
+    double done = 0;
+    for (std::size_t round = 1; round < rounds && done < 1; ++round) {
+      plan([&](const Search& search) { return round < search.candidates.size() ? search.candidates[round] : search.best; });
+      if (is_right()) time_kernels(kLeastGain);
+      done = std::max((Clock::now() - start) / options.budget, static_cast<double>(round + 1) / static_cast<double>(rounds));
+      if (options.progress) options.progress(std::min(done, 1.0));
+    }
+
+    plan([](const Search& search) { return search.best; });
+    ensure(is_right(), "schedules that are right apart are right together");
+    TuningFile file(options_.tuning);
+    for (const auto& [problem, search] : searches_) file.of(session_.state()->device->gpu().info())[problem] = search.best;
+    result_.text = file.contents();
+    result_.tuned_milliseconds = time_kernels(0);
+    return result_;
+  }
+
+ private:
+  void plan(const std::function<Schedule(const Search&)>& pick) {
+    const auto held = session_.state()->device->lock();
+    Program& program = session_.state()->program;
+    program.replan([this, pick, &program](const Problem& problem) {
+      Search& search = searches_[to_string(problem)];
+      if (search.candidates.empty()) search.candidates = candidates(problem, program.caps());
+      return search.present = pick(search);
+    });
+  }
+
+  bool is_right() const {
+    return std::ranges::all_of(session_.run(inputs_, {.seed = 0}), [&](const auto& output) {
+      return agrees(output.second, expected_.at(output.first), tolerance(options_, output.second.dtype()));
+    });
+  }
+
+  /// Takes as its best each schedule that needs less than `gain` of the best time. Returns the total.
+  double time_kernels(double gain) {
+    std::vector<KernelTime> kernels = session_.profile(inputs_);
+    for (int run = 1; run < kTimedRuns; ++run) {
+      const std::vector<KernelTime> again = session_.profile(inputs_);
+      for (std::size_t i = 0; i < std::min(kernels.size(), again.size()); ++i) {
+        kernels[i].milliseconds = std::min(kernels[i].milliseconds, again[i].milliseconds);
+      }
+    }
+    for (auto& [problem, search] : searches_) {
+      double total = 0;
+      int passes = 0;
+      for (const KernelTime& kernel : kernels) {
+        if (kernel.kernel.find(text(" {}: ", problem)) == std::string::npos) continue;
+        total += kernel.milliseconds;
+        ++passes;
+      }
+      const double each = total / std::max(passes, 1) * (search.present.split > 1 ? 2 : 1);
+      result_.trials.push_back({problem, to_string(search.present), each});
+      if (each >= gain * search.best_milliseconds) continue;
+      search.best = search.present;
+      search.best_milliseconds = each;
+    }
+    double total = 0;
+    for (const KernelTime& kernel : kernels) total += kernel.milliseconds;
+    return total;
+  }
+
+  Session session_;
+  const Tensors& inputs_;
+  const SessionOptions& options_;
+  Tensors expected_;
+  std::map<std::string, Search> searches_;
+  Tuning result_;
+};
+
+}  // namespace
+
+Tuning tune(const Device& device, const Model& model, const Tensors& inputs, const SessionOptions& session, const TuneOptions& options) {
+  return Tuner(device, model, inputs, session).run(options);
+}
+
+}  // namespace tilewright

@@ -1,0 +1,49 @@
+#include "runtime/tuning.h"
+
+#include <ranges>
+
+#include "core/error.h"
+
+namespace tilewright {
+namespace {
+
+constexpr std::string_view kHeading = "tilewright tuning 1";
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+}  // namespace
+
+TuningFile::TuningFile(const std::string& contents) {
+  Winners* section = nullptr;
+  int number = 0;
+  for (const auto characters : std::views::split(contents, '\n')) {
+    std::string line(characters.begin(), characters.end());
+    if (line.ends_with('\r')) line.pop_back();
+    if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+    const std::size_t tab = line.find('\t');
+    if (++number == 1) {
+      if (line == kHeading) continue;
+      fail(ErrorKind::invalid_input, "a tuning must start with \"{}\", but this starts with \"{:.40}\"", kHeading, line);
+    } else if (line.starts_with("device ")) {
+      section = &sections_[line];
+    } else if (section != nullptr && tab != std::string::npos) {
+      (*section)[line.substr(0, tab)] = parse_schedule(line.substr(tab + 1));
+    } else if (!line.empty()) {
+      fail(ErrorKind::invalid_input, "line {} of the tuning is neither a device nor a schedule", number);
+    }
+  }
+}
+
+Winners& TuningFile::of(const DeviceInfo& device) {
+  return sections_[text("device {} {}, {}", device.backend, device.name, device.driver)];
+}
+
+std::string TuningFile::contents() const {
+  std::string result = text("{}\n", kHeading);
+  for (const auto& [device, winners] : sections_) {
+    result += device + '\n';
+    for (const auto& [problem, schedule] : winners) result += text("{}\t{}\n", problem, schedule);
+  }
+  return result;
+}
+
+}  // namespace tilewright
