@@ -8,4 +8,4 @@
 #include "tilewright/model.h"    // IWYU pragma: export
 #include "tilewright/session.h"  // IWYU pragma: export
 #include "tilewright/tensor.h"   // IWYU pragma: export
-#include "tilewright/tune.h"  // IWYU pragma: export
+#include "tilewright/tune.h"     // IWYU pragma: export

@@ -20,24 +20,29 @@ constexpr int kLeastBindings = 8;
 
 bool mentions_axis(const Expr& e, int axis) {
   bool found = false;
-  for_each_node({&e, 1}, [&](const Expr& part) { found |= part.op() == Op::axis && part.id() == axis; });
+  for_each_node({&e, 1},
+                [&](const Expr& part) { found |= part.op() == Op::axis && part.id() == axis; });
   return found;
 }
 
 Expr substituted(const Expr& e, const Position& axes) {
-  return Rewriter([&](const Expr& part, const Exprs&) { return part.op() == Op::axis ? axes[part.id()] : Expr(); })(e);
+  return Rewriter([&](const Expr& part, const Exprs&) {
+    return part.op() == Op::axis ? axes[part.id()] : Expr();
+  })(e);
 }
 
 /// Whether `value` may change along `axis`. Exports expand masks long before they add them.
 bool varies(const Value& value, int axis, int depth = kMostMaps) {
   if (value->primitive != Primitive::map || depth == 0) return true;
-  const Expr body = body_at(value, axes_of(value.shape()), [&](const Value& input, Position at, const Expr& guard) {
-    for (int i = 0; i < input.rank(); ++i) {
-      if (!mentions_axis(at[i], axis) || !varies(input, i, depth - 1)) at[i] = 0;
-    }
-    at.insert(at.begin(), guard);
-    return make(Op::read, input.dtype(), at);
-  });
+  const Expr body = body_at(value, axes_of(value.shape()),
+                            [&](const Value& input, Position at, const Expr& guard) {
+                              for (int i = 0; i < input.rank(); ++i) {
+                                if (!mentions_axis(at[i], axis) || !varies(input, i, depth - 1))
+                                  at[i] = 0;
+                              }
+                              at.insert(at.begin(), guard);
+                              return make(Op::read, input.dtype(), at);
+                            });
   return mentions_axis(body, axis);
 }
 
@@ -48,12 +53,14 @@ Value compacted(const Value& value) {
     if (!varies(value, axis)) shape[axis] = 1;
   }
   if (same_shape(shape, value.shape())) return value;
-  return contiguous(generate(shape, [&](Reader& read, const Position& at) { return read(value, at); }));
+  return contiguous(
+      generate(shape, [&](Reader& read, const Position& at) { return read(value, at); }));
 }
 
 /// `e` without the conversions between float types that wrap it.
 Expr unconverted(const Expr& e) {
-  if (e.op() == Op::cast && is_float(e.dtype()) && is_float(e.arg(0).dtype())) return unconverted(e.arg(0));
+  if (e.op() == Op::cast && is_float(e.dtype()) && is_float(e.arg(0).dtype()))
+    return unconverted(e.arg(0));
   return e.op() == Op::half && e.arg(0).op() == Op::pack_halves ? unconverted(e.arg(0).arg(0)) : e;
 }
 
@@ -64,10 +71,16 @@ class Matcher {
 
   /// No value if the product is not the end of an attention.
   Value match(int64_t widest_head) {
-    const Value peak = find_behind(weights_, [](const Value& v) { return v->primitive == Primitive::reduce && v->fold == Fold::max; });
-    if (!peak || peak->inputs.size() != 1 || peak->inputs[0].dtype() != f32 || !has_weights_layout(peak->inputs[0])) return {};
+    const Value peak = find_behind(weights_, [](const Value& v) {
+      return v->primitive == Primitive::reduce && v->fold == Fold::max;
+    });
+    if (!peak || peak->inputs.size() != 1 || peak->inputs[0].dtype() != f32 ||
+        !has_weights_layout(peak->inputs[0]))
+      return {};
     const Value& logits = peak->inputs[0];
-    const Value scores = find_behind(logits, [&](const Value& v) { return v->primitive == Primitive::contraction && has_weights_layout(v); });
+    const Value scores = find_behind(logits, [&](const Value& v) {
+      return v->primitive == Primitive::contraction && has_weights_layout(v);
+    });
     if (!scores) return {};
     for (const Dim& width : {scores->inputs[0].dim(-1), product_.dim(-1)}) {
       if (!width.is_constant() || width > widest_head) return {};
@@ -88,7 +101,8 @@ class Matcher {
   bool is_open(const Value& value) const { return !carried_.contains(value.hash()); }
 
   bool has_weights_layout(const Value& value) const {
-    return value.rank() >= 2 && value.size().expr().same(weights_.size().expr()) && value.dim(-1).expr().same(weights_.dim(-1).expr());
+    return value.rank() >= 2 && value.size().expr().same(weights_.size().expr()) &&
+           value.dim(-1).expr().same(weights_.dim(-1).expr());
   }
 
   /// The nearest value that `wanted` accepts, looking through maps.
@@ -99,7 +113,8 @@ class Matcher {
       for (const Value& value : std::exchange(level, {})) {
         if (!is_open(value) || !seen.insert(value.hash()).second) continue;
         if (wanted(value)) return value;
-        if (value->primitive == Primitive::map) level.insert(level.end(), value->inputs.begin(), value->inputs.end());
+        if (value->primitive == Primitive::map)
+          level.insert(level.end(), value->inputs.begin(), value->inputs.end());
       }
     }
     return {};
@@ -110,22 +125,32 @@ class Matcher {
   Expr expand(const Value& value, const Position& at, const Value& goal, const Expr& guard = true) {
     if (value.hash() == goal.hash()) {
       if (found_.empty()) found_ = at;
-      failed_ |= !guard.is(1) || !is_open(value) || !std::ranges::equal(at, found_, std::mem_fn(&Expr::same));
+      failed_ |= !guard.is(1) || !is_open(value) ||
+                 !std::ranges::equal(at, found_, std::mem_fn(&Expr::same));
       return cast(value.dtype(), attention_score());
     }
-    if (value->primitive == Primitive::constant && value.size().is(1) && guard.is(1)) return constant_at(value.dtype(), value->data.bytes.data());
-    if (!find_behind(value, [&](const Value& v) { return v.hash() == goal.hash(); })) return reader_(compacted(value), at, guard);
-    return body_at(value, at, [&](const Value& input, const Position& inner, const Expr& own) { return expand(input, inner, goal, guard & own); });
+    if (value->primitive == Primitive::constant && value.size().is(1) && guard.is(1))
+      return constant_at(value.dtype(), value->data.bytes.data());
+    if (!find_behind(value, [&](const Value& v) { return v.hash() == goal.hash(); }))
+      return reader_(compacted(value), at, guard);
+    return body_at(value, at, [&](const Value& input, const Position& inner, const Expr& own) {
+      return expand(input, inner, goal, guard & own);
+    });
   }
 
   static bool is_nan_replaced(const Expr& e) {
-    return e.op() == Op::select && e.arg(1).is(0) && e.arg(0).same(is_nan(e.arg(2))) && unconverted(e.arg(2)).same(attention_score());
+    return e.op() == Op::select && e.arg(1).is(0) && e.arg(0).same(is_nan(e.arg(2))) &&
+           unconverted(e.arg(2)).same(attention_score());
   }
 
   /// Whether each score is of the same query and key as its weight.
   bool keeps_axes(const Position& at) const {
-    const auto is_batch = [&](const Expr& index) { return !mentions_axis(index, rank_ - 2) && !mentions_axis(index, rank_); };
-    return !found_.empty() && found_.back().same(at.back()) && found_.end()[-2].same(at.end()[-2]) && std::all_of(found_.begin(), found_.end() - 2, is_batch);
+    const auto is_batch = [&](const Expr& index) {
+      return !mentions_axis(index, rank_ - 2) && !mentions_axis(index, rank_);
+    };
+    return !found_.empty() && found_.back().same(at.back()) &&
+           found_.end()[-2].same(at.end()[-2]) &&
+           std::all_of(found_.begin(), found_.end() - 2, is_batch);
   }
 
   /// `value` without the constant factors that it has last been multiplied by. They go to `factor`.
@@ -134,7 +159,9 @@ class Matcher {
     Value::Node node = value.node();
     if (value->body.op() == Op::multiply && value->body.arg(0).op() == Op::read) {
       const Expr& by = value->body.arg(1);
-      const bool is_scalar = by.op() == Op::read && by.arg(0).is(1) && value->inputs[by.id()]->is_constant && value->inputs[by.id()].size().is(1);
+      const bool is_scalar = by.op() == Op::read && by.arg(0).is(1) &&
+                             value->inputs[by.id()]->is_constant &&
+                             value->inputs[by.id()].size().is(1);
       const auto known = is_scalar ? known_elements(value->inputs[by.id()], {}) : std::nullopt;
       const Expr scale = known ? known->front() : by;
       if (!scale.is_constant()) return value;
@@ -152,20 +179,28 @@ class Matcher {
     Expr factor = 1.0F;
     const auto operand = [&](int input) {
       const Value source = unscaled(scores->inputs[input], factor);
-      const Shape shape = joined(part(product_.shape(), 0, rank_ - 2), Shape{source.dim(-2), source.dim(-1)});
+      const Shape shape =
+          joined(part(product_.shape(), 0, rank_ - 2), Shape{source.dim(-2), source.dim(-1)});
       return generate(shape, [&](Reader& read, const Position& at) {
         Position inner;
-        for (const Expr& index : std::span(found_).first(found_.size() - 2)) inner.push_back(substituted(index, at));
+        for (const Expr& index : std::span(found_).first(found_.size() - 2))
+          inner.push_back(substituted(index, at));
         return read(source, joined(inner, Position{at.end()[-2], at.back()}));
       });
     };
-    const Values inputs = joined(Values{operand(0), operand(1), product_->inputs[1]}, reader_.inputs());
+    const Values inputs =
+        joined(Values{operand(0), operand(1), product_->inputs[1]}, reader_.inputs());
     const Expr body = Rewriter([&](const Expr& e, const Exprs& args) -> Expr {
       if (e.same(attention_score())) return e * factor;
       return e.op() == Op::read ? make(Op::read, e.dtype(), args, e.id() + 3) : Expr();
     })(logit);
-    return Value({.primitive = Primitive::attention, .type = product_.type(), .inputs = inputs, .body = body,
-                  .window = {weights_.dim(-1)}, .identity = tolerant ? 1U : 0U, .origin = product_->origin});
+    return Value({.primitive = Primitive::attention,
+                  .type = product_.type(),
+                  .inputs = inputs,
+                  .body = body,
+                  .window = {weights_.dim(-1)},
+                  .identity = tolerant ? 1U : 0U,
+                  .origin = product_->origin});
   }
 
   const Value& product_;
@@ -178,13 +213,16 @@ class Matcher {
 };
 
 bool may_be_attention(const Value& value) {
-  if (value->primitive != Primitive::contraction || (value.dtype() != f32 && value.dtype() != f16)) return false;
+  if (value->primitive != Primitive::contraction || (value.dtype() != f32 && value.dtype() != f16))
+    return false;
   return !value.dim(-2).is_constant() || value.dim(-2) > kFewQueries;
 }
 
 }  // namespace
 
-Expr attention_score() { return make_raw({.op = Op::variable, .dtype = f32, .id = -1, .name = "score"}); }
+Expr attention_score() {
+  return make_raw({.op = Op::variable, .dtype = f32, .id = -1, .name = "score"});
+}
 
 Values fuse_attention(const Values& roots, const Carried& carried, const Capabilities& caps) {
   if (!caps.workgroups || caps.max_bindings < kLeastBindings) return roots;
@@ -197,12 +235,15 @@ Values fuse_attention(const Values& roots, const Carried& carried, const Capabil
   for (const Value& original : topological_order(roots, carried)) {
     if (carried.contains(original.hash())) continue;
     Value value = original;
-    if (std::ranges::any_of(value->inputs, [&](const Value& input) { return replaced.contains(input.hash()); })) {
+    if (std::ranges::any_of(value->inputs,
+                            [&](const Value& input) { return replaced.contains(input.hash()); })) {
       Value::Node node = value.node();
       for (Value& input : node.inputs) input = updated(input);
       value = Value(std::move(node));
     }
-    if (const Value fused = may_be_attention(value) ? Matcher(value, carried).match(widest_head) : Value()) value = fused;
+    if (const Value fused =
+            may_be_attention(value) ? Matcher(value, carried).match(widest_head) : Value())
+      value = fused;
     if (value.hash() != original.hash()) replaced[original.hash()] = value;
   }
   Values results;

@@ -1,8 +1,8 @@
 // Recognises softmax(f(Q K)) V, however it was spelled, and makes it one primitive that never holds
 // all of its scores at once.
 //
-// The inputs of an attention are Q [batch..., m, d], K [batch..., d, n], V [batch..., n, e], and then
-// whatever f reads. Its window is [n], and its body is f, of `attention_score()`.
+// The inputs of an attention are Q [batch..., m, d], K [batch..., d, n], V [batch..., n, e], and
+// then whatever f reads. Its window is [n], and its body is f, of `attention_score()`.
 #pragma once
 
 #include "core/capabilities.h"

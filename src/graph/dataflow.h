@@ -26,7 +26,9 @@ Exprs reads_of(const Value& value);
 
 /// How many of its inputs, from the first, are multiplied as matrices.
 inline int matrix_operands(const Value& value) {
-  return value->primitive == Primitive::attention ? 3 : value->primitive == Primitive::contraction ? 2 : 0;
+  return value->primitive == Primitive::attention     ? 3
+         : value->primitive == Primitive::contraction ? 2
+                                                      : 0;
 }
 
 /// Whether it is a map that only moves, pads with zeros or converts one input.

@@ -46,7 +46,7 @@ Problem describe(const Task& task) {
       .n = size(b.dim(-1)),
       .k = size(extents.k),
       .head = anchor->primitive == Primitive::attention ? size(extents.n) : 0,
-.sum = sum_type(anchor.dtype()),
+      .sum = sum_type(anchor.dtype()),
       .half = task.group.half_operands,
       .fixed_rows = extents.m.is_constant(),
       .a_along_k = is_contiguous_along(task, a, last) || !is_contiguous_along(task, a, last - 1),
@@ -80,7 +80,10 @@ Passes contraction(const Task& task, const ChooseSchedule& choose) {
   Hooks hooks(task, problem, schedule, parts);
   schedule.form == Schedule::Form::vector ? multiply_by_vectors(hooks) : multiply_tiles(hooks);
   Passes passes{hooks.finish()};
-  if (parts) passes.emplace_back(sum_parts(task, parts)).description = text("sum_parts {}: split={}", problem, schedule.split);
+  if (parts) {
+    passes.push_back(sum_parts(task, parts));
+    passes.back().description = text("sum_parts {}: split={}", problem, schedule.split);
+  }
   return passes;
 }
 

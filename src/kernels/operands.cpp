@@ -87,7 +87,8 @@ void Operands::store(const Expr& address, const Exprs& elements) {
   k_.store(0, address, converted);
 }
 
-void Operands::write_sums(const Expr& batch, const Expr& row, const Expr& column, const Exprs& sums) {
+void Operands::write_sums(const Expr& batch, const Expr& row, const Expr& column,
+                          const Exprs& sums) {
   const Value& anchor = task_.group.anchor;
   const bool final = buffers_.front().value.hash() == task_.group.root.hash();
   const Expr m = anchor.dim(-2).expr();
@@ -96,7 +97,8 @@ void Operands::write_sums(const Expr& batch, const Expr& row, const Expr& column
   for (int first = 0; first < std::ssize(sums); first += lanes) {
     const Expr run = (column + first) / lanes;
     k_.when((row < m) & (run < n / lanes), [&] {
-      const Expr address = (batch * m + assume_below(row, m)) * n + assume_below(run, n / lanes) * lanes;
+      const Expr address =
+          (batch * m + assume_below(row, m)) * n + assume_below(run, n / lanes) * lanes;
       Exprs elements;
       for (int lane = 0; lane < lanes; ++lane) {
         const Expr& sum = sums[first + lane];

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/error.h"
-#include "graph/frontier.h"
 #include "graph/attention.h"
+#include "graph/frontier.h"
 #include "graph/loop.h"
 #include "runtime/large_buffers.h"
 #include "shader/print.h"
@@ -109,7 +109,8 @@ class Planner {
     std::erase_if(targets, [](const Target& target) { return target.value.size() == 0; });
     Values results;
     for (const Target& target : targets) results.push_back(target.value);
-    if (context_.fusion.across_operators) results = fuse_attention(results, carried_, context_.caps);
+    if (context_.fusion.across_operators)
+      results = fuse_attention(results, carried_, context_.caps);
     inner_.clear();
     for (int i = 0; const auto& [value, key] : targets) {
       results[i] = as_result(results[i], i);

@@ -29,7 +29,8 @@ double tolerance(const SessionOptions& options, DType dtype) {
 bool agrees(const Tensor& actual, const Tensor& expected, double tolerance) {
   if (actual.shape() != expected.shape()) return false;
   if (!is_float(expected.dtype())) return std::ranges::equal(actual.bytes(), expected.bytes());
-  const auto at = [dtype = expected.dtype()](std::span<const std::byte> bytes, int64_t i) -> double {
+  const auto at = [dtype = expected.dtype()](std::span<const std::byte> bytes,
+                                             int64_t i) -> double {
     if (dtype == f32) return reinterpret_cast<const float*>(bytes.data())[i];
     return constant_at(dtype, &bytes[i * bytes_of(dtype)]).number().value_or(0);
   };
@@ -53,7 +54,8 @@ struct Search {
 
 class Tuner {
  public:
-  Tuner(const Device& device, const Model& model, const Tensors& inputs, const SessionOptions& options)
+  Tuner(const Device& device, const Model& model, const Tensors& inputs,
+        const SessionOptions& options)
       : session_(device, model, options), inputs_(inputs), options_(options) {}
 
   Tuning run(const TuneOptions& options) {
@@ -61,22 +63,28 @@ class Tuner {
     plan([](const Search& search) { return search.candidates.front(); });
     expected_ = session_.run(inputs_, {.seed = 0});
     result_.untuned_milliseconds = time_kernels(1);
-    if (result_.untuned_milliseconds == 0) fail(ErrorKind::unsupported, "this device has no timer to tune with");
+    if (result_.untuned_milliseconds == 0)
+      fail(ErrorKind::unsupported, "this device has no timer to tune with");
 
     std::size_t rounds = 1;
-    for (const auto& entry : searches_) rounds = std::clamp(entry.second.candidates.size(), rounds, kMostRounds);
+    for (const auto& entry : searches_)
+      rounds = std::clamp(entry.second.candidates.size(), rounds, kMostRounds);
     double done = 0;
     for (std::size_t round = 1; round < rounds && done < 1; ++round) {
-      plan([&](const Search& search) { return round < search.candidates.size() ? search.candidates[round] : search.best; });
+      plan([&](const Search& search) {
+        return round < search.candidates.size() ? search.candidates[round] : search.best;
+      });
       if (is_right()) time_kernels(kLeastGain);
-      done = std::max((Clock::now() - start) / options.budget, static_cast<double>(round + 1) / static_cast<double>(rounds));
+      done = std::max((Clock::now() - start) / options.budget,
+                      static_cast<double>(round + 1) / static_cast<double>(rounds));
       if (options.progress) options.progress(std::min(done, 1.0));
     }
 
     plan([](const Search& search) { return search.best; });
     ensure(is_right(), "schedules that are right apart are right together");
     TuningFile file(options_.tuning);
-    for (const auto& [problem, search] : searches_) file.of(session_.state()->device->gpu().info())[problem] = search.best;
+    for (const auto& [problem, search] : searches_)
+      file.of(session_.state()->device->gpu().info())[problem] = search.best;
     result_.text = file.contents();
     result_.tuned_milliseconds = time_kernels(0);
     return result_;
@@ -95,11 +103,13 @@ class Tuner {
 
   bool is_right() const {
     return std::ranges::all_of(session_.run(inputs_, {.seed = 0}), [&](const auto& output) {
-      return agrees(output.second, expected_.at(output.first), tolerance(options_, output.second.dtype()));
+      return agrees(output.second, expected_.at(output.first),
+                    tolerance(options_, output.second.dtype()));
     });
   }
 
-  /// Takes as its best each schedule that needs less than `gain` of the best time. Returns the total.
+  /// Takes as its best each schedule that needs less than `gain` of the best time. Returns the
+  /// total.
   double time_kernels(double gain) {
     std::vector<KernelTime> kernels = session_.profile(inputs_);
     for (int run = 1; run < kTimedRuns; ++run) {
@@ -137,7 +147,8 @@ class Tuner {
 
 }  // namespace
 
-Tuning tune(const Device& device, const Model& model, const Tensors& inputs, const SessionOptions& session, const TuneOptions& options) {
+Tuning tune(const Device& device, const Model& model, const Tensors& inputs,
+            const SessionOptions& session, const TuneOptions& options) {
   return Tuner(device, model, inputs, session).run(options);
 }
 

@@ -22,13 +22,15 @@ TuningFile::TuningFile(const std::string& contents) {
     const std::size_t tab = line.find('\t');
     if (++number == 1) {
       if (line == kHeading) continue;
-      fail(ErrorKind::invalid_input, "a tuning must start with \"{}\", but this starts with \"{:.40}\"", kHeading, line);
+      fail(ErrorKind::invalid_input,
+           "a tuning must start with \"{}\", but this starts with \"{:.40}\"", kHeading, line);
     } else if (line.starts_with("device ")) {
       section = &sections_[line];
     } else if (section != nullptr && tab != std::string::npos) {
       (*section)[line.substr(0, tab)] = parse_schedule(line.substr(tab + 1));
     } else if (!line.empty()) {
-      fail(ErrorKind::invalid_input, "line {} of the tuning is neither a device nor a schedule", number);
+      fail(ErrorKind::invalid_input, "line {} of the tuning is neither a device nor a schedule",
+           number);
     }
   }
 }

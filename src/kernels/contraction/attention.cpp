@@ -14,14 +14,25 @@ namespace {
 class Attention {
  public:
   Attention(const Task& task, const Problem& problem, const Schedule& schedule)
-      : anchor_(task.group.anchor), problem_(problem), s_(schedule), layout_(attention_layout(schedule, problem, task.caps)),
-        queries_(anchor_.dim(-2).expr()), keys_(anchor_->window[0].expr()), grid_(grid_of(anchor_, schedule)),
-        k_(Kernel::of_groups("attention", task.caps, product(grid_), invocations(schedule, task.caps))), operands_(k_, task),
-        vectors_(shared_vectors(schedule, problem, task.caps)), memory_(k_.shared("tiles", vectors_, 4)),
-        factors_(k_.shared("factors", schedule.tile_m, 1)), team_(k_, k_.invocations() / schedule.tile_m, 1),
-        peak_(k_.var("peak", -FLT_MAX)), total_(k_.var("total", 0.0F)) {
+      : anchor_(task.group.anchor),
+        problem_(problem),
+        s_(schedule),
+        layout_(attention_layout(schedule, problem, task.caps)),
+        queries_(anchor_.dim(-2).expr()),
+        keys_(anchor_->window[0].expr()),
+        grid_(grid_of(anchor_, schedule)),
+        k_(Kernel::of_groups("attention", task.caps, product(grid_),
+                             invocations(schedule, task.caps))),
+        operands_(k_, task),
+        vectors_(shared_vectors(schedule, problem, task.caps)),
+        memory_(k_.shared("tiles", vectors_, 4)),
+        factors_(k_.shared("factors", schedule.tile_m, 1)),
+        team_(k_, k_.invocations() / schedule.tile_m, 1),
+        peak_(k_.var("peak", -FLT_MAX)),
+        total_(k_.var("total", 0.0F)) {
     batch_ = unflatten(k_.group_id(), exprs(grid_));
-    for (std::size_t i = 0; i < grid_.size(); ++i) batch_[i] = k_.let("tile", batch_[i], grid_[i].expr());
+    for (std::size_t i = 0; i < grid_.size(); ++i)
+      batch_[i] = k_.let("tile", batch_[i], grid_[i].expr());
     first_query_ = batch_.back() * s_.tile_m;
     batch_.pop_back();
   }
@@ -38,10 +49,13 @@ class Attention {
     const Loader load_values(k_, layout_.values, f32);
     const auto fetch = [&](const Expr& block) {
       const Expr first = block * s_.tile_n;
-      load_keys.fetch([&](const Expr& key, const Expr& depth) { return operand(1, depth, first + key); });
-      load_values.fetch([&](const Expr& column, const Expr& key) { return operand(2, first + key, column); });
+      load_keys.fetch(
+          [&](const Expr& key, const Expr& depth) { return operand(1, depth, first + key); });
+      load_values.fetch(
+          [&](const Expr& column, const Expr& key) { return operand(2, first + key, column); });
     };
-    load_queries.fetch([&](const Expr& row, const Expr& depth) { return operand(0, first_query_ + row, depth); });
+    load_queries.fetch(
+        [&](const Expr& row, const Expr& depth) { return operand(0, first_query_ + row, depth); });
     fetch(0);
     load_queries.deliver(queries);
 
@@ -66,10 +80,12 @@ class Attention {
     });
 
     const Expr total = team_.fold(Fold::sum, {total_}).front();
-    set_factor(tolerates_empty_rows(anchor_) ? select(total > 0.0F, 1.0F / total, 0.0F) : 1.0F / total);
+    set_factor(tolerates_empty_rows(anchor_) ? select(total > 0.0F, 1.0F / total, 0.0F)
+                                             : 1.0F / total);
     output->row_barrier();
     output->scale_rows(factors_);
-    output->drain(memory_, vectors_, problem_.result_bytes == 2 ? 8 : 4, std::bind_front(&Attention::write, this));
+    output->drain(memory_, vectors_, problem_.result_bytes == 2 ? 8 : 4,
+                  std::bind_front(&Attention::write, this));
     return operands_.finish(text("attention {}: {}", problem_, s_));
   }
 
@@ -89,7 +105,8 @@ class Attention {
 
   Expr operand(int input, const Expr& row, const Expr& column) {
     const Value& value = anchor_->inputs[input];
-    return operands_.element(value, in_batch({row, column}), (row < value.dim(-2).expr()) & (column < value.dim(-1).expr()));
+    return operands_.element(value, in_batch({row, column}),
+                             (row < value.dim(-2).expr()) & (column < value.dim(-1).expr()));
   }
 
   // Each row of scores belongs to a team, and each member has a run of its columns.
@@ -100,10 +117,14 @@ class Attention {
     const Expr query = min(first_query_ + team_.number(), queries_ - 1);
     Exprs logits;
     for (int first = 0; first < own_columns(); first += 4) {
-      for (const Expr& word : k_.load(memory_, scores.vector_at(team_.number(), first_own_column() + first))) {
+      for (const Expr& word :
+           k_.load(memory_, scores.vector_at(team_.number(), first_own_column() + first))) {
         const Expr key = block * s_.tile_n + first_own_column() + std::ssize(logits);
-        Rewriter with_score([&](const Expr& e, const Exprs&) { return e.same(attention_score()) ? bitcast(f32, word) : Expr(); });
-        const Expr logit = with_score(operands_.body(anchor_, in_batch({query, 0, key}), {}, key < keys_));
+        Rewriter with_score([&](const Expr& e, const Exprs&) {
+          return e.same(attention_score()) ? bitcast(f32, word) : Expr();
+        });
+        const Expr logit =
+            with_score(operands_.body(anchor_, in_batch({query, 0, key}), {}, key < keys_));
         logits.push_back(k_.let("logit", select(key < keys_, logit, lowest(f32))));
       }
     }
@@ -116,7 +137,9 @@ class Attention {
     Expr peak = peak_;
     for (const Expr& logit : logits) peak = max(peak, logit);
     peak = team_.fold(Fold::max, {peak}).front();
-    const auto relative = [&](const Expr& x) { return k_.let("weight", exp2((x - peak) * std::numbers::log2e)); };
+    const auto relative = [&](const Expr& x) {
+      return k_.let("weight", exp2((x - peak) * std::numbers::log2e));
+    };
     const Expr factor = relative(peak_);
     set_factor(factor);
     Expr total = total_ * factor;
@@ -128,14 +151,16 @@ class Attention {
         total = total + weight;
         run.push_back(cast(lanes == 8 ? f16 : f32, weight));
       }
-      k_.store(memory_, weights.vector_at(team_.number(), first_own_column() + first), pack_words(run));
+      k_.store(memory_, weights.vector_at(team_.number(), first_own_column() + first),
+               pack_words(run));
     }
     total_.set(total);
     peak_.set(peak);
   }
 
   void set_factor(const Expr& factor) {
-    k_.when(team_.member() == 0, [&] { k_.store(factors_, team_.number(), {bitcast(u32, factor)}); });
+    k_.when(team_.member() == 0,
+            [&] { k_.store(factors_, team_.number(), {bitcast(u32, factor)}); });
   }
 
   void write(const Expr& row, const Expr& column, const Exprs& sums) {

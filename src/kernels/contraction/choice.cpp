@@ -148,7 +148,8 @@ std::vector<Schedule> candidates(const Problem& problem, const Capabilities& cap
   };
   std::vector<Schedule> all;
   if (problem.head > 0) {
-    if (problem.half && !caps.matrices.empty()) all = attention_schedules(problem, Form::matrices, caps);
+    if (problem.half && !caps.matrices.empty())
+      all = attention_schedules(problem, Form::matrices, caps);
     drop_impossible(all);
     if (all.empty()) all = attention_schedules(problem, Form::registers, caps);
   } else if (problem.m <= 4) {

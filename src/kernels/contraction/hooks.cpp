@@ -24,7 +24,7 @@ Hooks::Hooks(const Task& task, const Problem& problem, const Schedule& schedule,
     : anchor_(task.group.anchor),
       problem_(problem),
       schedule_(schedule),
-      
+
       extents_(anchor_),
       grid_{
           schedule.split, extents_.batch,
@@ -63,7 +63,8 @@ Expr Hooks::b(const Expr& step, const Expr& column, const Expr& depth) {
 }
 
 void Hooks::write(const Expr& row, const Expr& column, const Exprs& sums) {
-  operands_.write_sums(split_ * extents_.batch.expr() + batch_, first_row_ + row, first_column_ + column, sums);
+  operands_.write_sums(split_ * extents_.batch.expr() + batch_, first_row_ + row,
+                       first_column_ + column, sums);
 }
 
 Pass Hooks::finish() { return operands_.finish(text("contraction {}: {}", problem_, schedule_)); }

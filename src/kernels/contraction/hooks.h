@@ -41,7 +41,7 @@ class Hooks {
   const Value& anchor_;
   const Problem& problem_;
   const Schedule& schedule_;
-  
+
   Extents extents_;
   Shape grid_;  // Splits, batches, tiles along m, tiles along n.
   Kernel k_;

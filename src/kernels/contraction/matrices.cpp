@@ -6,8 +6,12 @@ namespace {
 class MatrixProduct final : public Product {
  public:
   MatrixProduct(Kernel& k, const Schedule& schedule)
-      : k_(k), s_(schedule), shape_(k.caps().matrices.front()), down_(s_.tile_m / s_.work_m),
-        rows_(s_.work_m / shape_.m), columns_(s_.work_n / shape_.n) {
+      : k_(k),
+        s_(schedule),
+        shape_(k.caps().matrices.front()),
+        down_(s_.tile_m / s_.work_m),
+        rows_(s_.work_m / shape_.m),
+        columns_(s_.work_n / shape_.n) {
     const Exprs counts{s_.slices, down_, s_.tile_n / s_.work_n};
     const Exprs place = unflatten(k_.local_id() / k_.caps().subgroup_size, counts);
     slice_ = place[0];
@@ -41,7 +45,8 @@ class MatrixProduct final : public Product {
 
   void store(const Tile& tile) override {
     for (int i = 0; i < rows_; ++i) {
-      for (int j = 0; j < columns_; ++j) k_.store(sum(i, j), {tile.memory, tile.vector_at(row(i), column(j)), tile.layout.stride});
+      for (int j = 0; j < columns_; ++j)
+        k_.store(sum(i, j), {tile.memory, tile.vector_at(row(i), column(j)), tile.layout.stride});
     }
   }
 
@@ -53,7 +58,8 @@ class MatrixProduct final : public Product {
     int batch = rows_;
     while (batch * staging_vectors(s_, shape_) > vectors || rows_ % batch != 0) --batch;
     const auto drain_batch = [&](const Expr& round) {
-      for (int i = 0; i < rows_ / batch; ++i) k_.when(round == i, [&] { stage(memory, i * batch, batch); });
+      for (int i = 0; i < rows_ / batch; ++i)
+        k_.when(round == i, [&] { stage(memory, i * batch, batch); });
       k_.barrier();
       write_staged(memory, round * batch * shape_.m, batch * shape_.m, lanes, write);
       if (batch < rows_) k_.barrier();
@@ -69,19 +75,22 @@ class MatrixProduct final : public Product {
 
   Matrix load(MatrixUse use, const Tile& tile, const Expr& outer, const Expr& depth) {
     const bool column_major = tile.layout.along_k == (use == MatrixUse::b);
-    return k_.load(use == MatrixUse::a ? "a" : "b", use, shape_, {tile.memory, tile.vector_at(outer, depth), tile.layout.stride, column_major});
+    return k_.load(use == MatrixUse::a ? "a" : "b", use, shape_,
+                   {tile.memory, tile.vector_at(outer, depth), tile.layout.stride, column_major});
   }
 
   /// Stores `count` rows of this subgroup's matrices, from row `first` on.
   void stage(Shared memory, int first, int count) {
     for (int i = 0; i < count; ++i) {
       const Expr staged_row = ((slice_ * down_ + band_) * count + i) * shape_.m;
-      for (int j = 0; j < columns_; ++j) k_.store(sum(first + i, j), {memory, staged_row * stride() + column(j) / 4, stride()});
+      for (int j = 0; j < columns_; ++j)
+        k_.store(sum(first + i, j), {memory, staged_row * stride() + column(j) / 4, stride()});
     }
   }
 
   /// Writes the staged `height` rows of each band of subgroups, which start at row `first` of it.
-  void write_staged(Shared memory, const Expr& first, int height, int most_lanes, const Write& write) {
+  void write_staged(Shared memory, const Expr& first, int height, int most_lanes,
+                    const Write& write) {
     const int staged_rows = down_ * height;
     const int lanes = staged_rows * s_.tile_n >= most_lanes * k_.invocations() ? most_lanes : 4;
     const int runs = s_.tile_n / lanes;
@@ -93,7 +102,8 @@ class MatrixProduct final : public Product {
         Exprs sums(lanes, 0.0F);
         for (int slice = 0; slice < s_.slices; ++slice) {
           for (int lane = 0; lane < lanes; lane += 4) {
-            const Exprs words = k_.load(memory, (slice * staged_rows + line) * stride() + (start + lane) / 4);
+            const Exprs words =
+                k_.load(memory, (slice * staged_rows + line) * stride() + (start + lane) / 4);
             for (int i = 0; i < 4; ++i) sums[lane + i] = sums[lane + i] + bitcast(f32, words[i]);
           }
         }

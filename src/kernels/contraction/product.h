@@ -37,8 +37,10 @@ class Product {
 std::unique_ptr<Product> register_product(Kernel& kernel, const Schedule& schedule, DType dtype);
 std::unique_ptr<Product> matrix_product(Kernel& kernel, const Schedule& schedule);
 
-inline std::unique_ptr<Product> make_product(Kernel& kernel, const Schedule& schedule, DType dtype) {
-  return schedule.form == Schedule::Form::matrices ? matrix_product(kernel, schedule) : register_product(kernel, schedule, dtype);
+inline std::unique_ptr<Product> make_product(Kernel& kernel, const Schedule& schedule,
+                                             DType dtype) {
+  return schedule.form == Schedule::Form::matrices ? matrix_product(kernel, schedule)
+                                                   : register_product(kernel, schedule, dtype);
 }
 
 }  // namespace tilewright

@@ -45,7 +45,8 @@ class RegisterProduct final : public Product {
     const int across = s.tile_n / s.work_n;
     rows_ = places(k.local_id() / across, s.tile_m / s.work_m, s.work_m, s.interleaved);
     columns_ = places(k.local_id() % across, across, s.work_n, s.interleaved);
-    for (int i = 0; i < s.work_m * s.work_n; ++i) sums_.push_back(k.var("sum", integer_constant(dtype, 0)));
+    for (int i = 0; i < s.work_m * s.work_n; ++i)
+      sums_.push_back(k.var("sum", integer_constant(dtype, 0)));
   }
 
   void add(const Tile& tile_a, const Tile& tile_b) override {

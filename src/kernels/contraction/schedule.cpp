@@ -62,7 +62,6 @@ std::optional<std::string> object_to_vector(const Schedule& s, const Problem& p)
 
 std::optional<std::string> object_to_tiles(const Schedule& s, const Problem& p,
                                            const Capabilities& caps) {
-  
   if (s.form == Form::registers) {
     if (s.work_n % 4 != 0 || s.tile_k % 4 != 0 || (s.work_m > 4 && s.work_m % 4 != 0)) {
       return "its work, and its tile's k, must be multiples of 4, though work may have fewer rows";
@@ -79,23 +78,25 @@ std::optional<std::string> object_to_tiles(const Schedule& s, const Problem& p,
       return text("its work and its slices must be made of the device's {}×{}×{} matrices", m, n,
                   k);
     }
-    
   }
   // An attention also has a word for each row, and one for each invocation.
-  const int vectors = shared_vectors(s, p, caps) + (p.head > 0 ? (s.tile_m + invocations(s, caps)) / 4 : 0);
+  const int vectors =
+      shared_vectors(s, p, caps) + (p.head > 0 ? (s.tile_m + invocations(s, caps)) / 4 : 0);
   if (16 * vectors <= caps.shared_bytes) return std::nullopt;
   return text("it needs {} of workgroup memory, and the device has {}", Bytes{16LL * vectors},
               Bytes{caps.shared_bytes});
 }
 
-std::optional<std::string> object_to_attention(const Schedule& s, const Problem& p, const Capabilities& caps) {
+std::optional<std::string> object_to_attention(const Schedule& s, const Problem& p,
+                                               const Capabilities& caps) {
   const bool matrices = s.form == Form::matrices;
   if ((!matrices && s.form != Form::registers) || s.slices != 1 || s.split != 1 || s.tile_k < p.k) {
     return "an attention needs tiles that hold the whole of k";
   }
   if (matrices && s.work_n != s.tile_n) return "a subgroup must have whole rows of scores";
   const int team = invocations(s, caps) / s.tile_m;
-  if (invocations(s, caps) % s.tile_m != 0 || !std::has_single_bit<unsigned>(team) || s.tile_n % (team * (matrices ? 8 : 4)) != 0) {
+  if (invocations(s, caps) % s.tile_m != 0 || !std::has_single_bit<unsigned>(team) ||
+      s.tile_n % (team * (matrices ? 8 : 4)) != 0) {
     return "each row of scores must be shared out in whole vectors";
   }
   return std::nullopt;
@@ -114,8 +115,10 @@ TileLayout layout_of(const Schedule& s, int outer, int work, bool along_k) {
 }  // namespace
 
 std::string to_string(const Problem& p) {
-  return text("{}{}{}×{}×{}{} {} {}{}{}>{}", p.batch > 1 ? text("{}×", p.batch) : "", p.fixed_rows ? "" : "~", p.m, p.n, p.k,
-              p.head > 0 ? text("→{}", p.head) : "", p.half ? f16 : p.sum, p.a_along_k ? 'n' : 't', p.b_along_k ? 't' : 'n', p.gathers ? "g" : "", p.result_bytes);
+  return text("{}{}{}×{}×{}{} {} {}{}{}>{}", p.batch > 1 ? text("{}×", p.batch) : "",
+              p.fixed_rows ? "" : "~", p.m, p.n, p.k, p.head > 0 ? text("→{}", p.head) : "",
+              p.half ? f16 : p.sum, p.a_along_k ? 'n' : 't', p.b_along_k ? 't' : 'n',
+              p.gathers ? "g" : "", p.result_bytes);
 }
 
 std::string to_string(const Schedule& s) {
@@ -195,7 +198,12 @@ AttentionLayout attention_layout(const Schedule& s, const Problem& p, const Capa
   const TileLayout scores{.outer = s.tile_m, .depth = s.tile_n, .stride = s.tile_n / 4 | 1};
   TileLayout weights = scores;
   weights.lanes = s.form == Form::matrices ? 8 : 4;
-  return {output, layout_of_a(s, p), layout_of_b(s, p), layout_of(output, output.tile_n, output.work_n, false), scores, weights};
+  return {output,
+          layout_of_a(s, p),
+          layout_of_b(s, p),
+          layout_of(output, output.tile_n, output.work_n, false),
+          scores,
+          weights};
 }
 
 int shared_vectors(const Schedule& s, const Problem& p, const Capabilities& caps) {
@@ -206,7 +214,8 @@ int shared_vectors(const Schedule& s, const Problem& p, const Capabilities& caps
     vectors += layout.values.vectors() + layout.scores.vectors();
     last = layout.output;
   }
-  return s.form == Form::matrices ? std::max(vectors, staging_vectors(last, caps.matrices.front())) : vectors;
+  return s.form == Form::matrices ? std::max(vectors, staging_vectors(last, caps.matrices.front()))
+                                  : vectors;
 }
 
 int staging_vectors(const Schedule& s, const MatrixShape& shape) {

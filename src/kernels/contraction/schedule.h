@@ -97,7 +97,8 @@ struct AttentionLayout {
   TileLayout queries, keys, values, scores;
   TileLayout weights;  ///< In the place of the scores.
 };
-AttentionLayout attention_layout(const Schedule& schedule, const Problem& problem, const Capabilities& caps);
+AttentionLayout attention_layout(const Schedule& schedule, const Problem& problem,
+                                 const Capabilities& caps);
 
 /// The vectors through which one row of matrices from each subgroup leaves for the writer.
 int staging_vectors(const Schedule& schedule, const MatrixShape& shape);

@@ -6,16 +6,20 @@ namespace tilewright {
 
 Expr Tile::vector_at(const Expr& outer, const Expr& depth) const {
   const Expr& row = layout.along_k ? outer : depth;
-  return start + row * layout.stride + (layout.skewed ? row / 4 : 0) + (layout.along_k ? depth : outer) / layout.lanes;
+  return start + row * layout.stride + (layout.skewed ? row / 4 : 0) +
+         (layout.along_k ? depth : outer) / layout.lanes;
 }
 
-Loader::Loader(Kernel& kernel, const TileLayout& layout, DType dtype) : k_(kernel), layout_(layout), dtype_(dtype) {
+Loader::Loader(Kernel& kernel, const TileLayout& layout, DType dtype)
+    : k_(kernel), layout_(layout), dtype_(dtype) {
   for (int first = 0; first < layout.rows() * layout.row_vectors(); first += k_.invocations()) {
     const Expr number = k_.local_id() + first;
     const Expr row = number / layout.row_vectors();
     const Expr along = number % layout.row_vectors() * layout.lanes;
-    Share& share = shares_.emplace_back(Share{layout.along_k ? row : along, layout.along_k ? along : row, row < layout.rows()});
-    for (int word = 0; word < 4; ++word) share.words.push_back(k_.var("fetched", integer_constant(u32, 0)));
+    Share& share = shares_.emplace_back(
+        Share{layout.along_k ? row : along, layout.along_k ? along : row, row < layout.rows()});
+    for (int word = 0; word < 4; ++word)
+      share.words.push_back(k_.var("fetched", integer_constant(u32, 0)));
   }
 }
 
@@ -23,7 +27,8 @@ void Loader::fetch(const Read& read) const {
   for (const Share& share : shares_) {
     Exprs elements;
     for (int lane = 0; lane < layout_.lanes; ++lane) {
-      const Expr element = layout_.along_k ? read(share.outer, share.depth + lane) : read(share.outer + lane, share.depth);
+      const Expr element = layout_.along_k ? read(share.outer, share.depth + lane)
+                                           : read(share.outer + lane, share.depth);
       elements.push_back(layout_.lanes == 8 ? saturate_to_f16(element) : cast(dtype_, element));
     }
     const Exprs words = pack_words(elements);
@@ -36,7 +41,8 @@ void Loader::fetch(const Read& read) const {
 void Loader::deliver(const Tile& tile) const {
   for (const Share& share : shares_) {
     k_.when(share.real, [&] {
-      k_.store(tile.memory, tile.vector_at(share.outer, share.depth), {share.words.begin(), share.words.end()});
+      k_.store(tile.memory, tile.vector_at(share.outer, share.depth),
+               {share.words.begin(), share.words.end()});
     });
   }
 }

@@ -17,12 +17,15 @@ void multiply_tiles(Hooks& hooks) {
   const Loader load_b(k, b, problem.sum);
   const std::unique_ptr<Product> product = make_product(k, schedule, problem.sum);
 
-  const auto start = [&](const Expr& step) { return stages == 2 ? step % 2 * (a.vectors() + b.vectors()) : 0; };
+  const auto start = [&](const Expr& step) {
+    return stages == 2 ? step % 2 * (a.vectors() + b.vectors()) : 0;
+  };
   const auto tile_a = [&](const Expr& step) { return Tile{memory, start(step), a}; };
   const auto tile_b = [&](const Expr& step) { return Tile{memory, start(step) + a.vectors(), b}; };
   const auto fetch = [&](const Expr& step) {
     load_a.fetch([&](const Expr& row, const Expr& depth) { return hooks.a(step, row, depth); });
-    load_b.fetch([&](const Expr& column, const Expr& depth) { return hooks.b(step, column, depth); });
+    load_b.fetch(
+        [&](const Expr& column, const Expr& depth) { return hooks.b(step, column, depth); });
   };
   const auto deliver = [&](const Expr& step) {
     load_a.deliver(tile_a(step));
@@ -46,7 +49,8 @@ void multiply_tiles(Hooks& hooks) {
     if (stages == 2) k.when(more, [&] { deliver(step + 1); });
     k.barrier();
   });
-  product->drain(memory, vectors, problem.result_bytes == 2 ? 8 : 4, std::bind_front(&Hooks::write, &hooks));
+  product->drain(memory, vectors, problem.result_bytes == 2 ? 8 : 4,
+                 std::bind_front(&Hooks::write, &hooks));
 }
 
 }  // namespace tilewright

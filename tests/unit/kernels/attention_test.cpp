@@ -1,0 +1,107 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/math.h"
+#include "graph/ops.h"
+#include "graph/tracer.h"
+#include "kernels/contraction/choice.h"
+#include "reference.h"
+#include "runtime/session.h"
+
+namespace tilewright::test {
+namespace {
+
+constexpr double kScale = 0.125;
+
+/// Attention as PyTorch's exporter spells it, with a mask that is expanded before it is added.
+struct Spelled final : Model::State, Tracer {
+  Values arguments;
+
+  std::unique_ptr<Tracer> trace(Values given) const override {
+    auto tracer = std::make_unique<Spelled>();
+    tracer->arguments = std::move(given);
+    return tracer;
+  }
+  std::unique_ptr<Tracer> clone() const override { return trace(arguments); }
+
+  Stop advance(const ReadBack& /*read_back*/) override {
+    const Value scores = matmul(arguments[0] * kScale, swap_axes(arguments[1], 1, 2));
+    const Value mask = broadcast_to(
+        map(arguments[3], [](const Expr& e) { return select(e > 0.0F, 0.0F, lowest(f32)); }),
+        scores.shape());
+    const Value weights =
+        map(softmax(scores + mask, -1), [](const Expr& e) { return select(is_nan(e), 0.0F, e); });
+    return {.live = {matmul(weights, arguments[2])}};
+  }
+};
+
+Model spelled(const Tensors& inputs, bool symbolic) {
+  auto state = std::make_shared<Spelled>();
+  for (const char* name : {"q", "k", "v", "mask"}) {
+    const Sizes& sizes = inputs.at(name).shape();
+    std::vector<Extent> shape(sizes.begin(), sizes.end());
+    if (symbolic) shape[name[0] == 'm' ? 2 : 1] = name[0] == 'q' ? "queries" : "keys";
+    state->inputs.push_back({name, f32, shape});
+  }
+  state->outputs.push_back({"y", f32});
+  return Model(state);
+}
+
+/// The second item of the batch has every key masked.
+Tensors inputs_of(int64_t queries, int64_t keys, int64_t depth, int64_t width) {
+  const Tensor mask = seeded({3, 1, keys}, 4);
+  std::ranges::fill(mask.values<float>().subspan(keys, keys), 0.0F);
+  return {{"q", seeded({3, queries, depth}, 1)},
+          {"k", seeded({3, keys, depth}, 2)},
+          {"v", seeded({3, keys, width}, 3)},
+          {"mask", mask}};
+}
+
+Tensor naive_attention(const Tensors& inputs) {
+  const Tensor weights =
+      naive_map(naive_matmul(inputs.at("q"), naive_transpose(inputs.at("k"), {0, 2, 1})),
+                inputs.at("mask"), [](float score, float mask) {
+                  return mask > 0 ? static_cast<float>(std::exp(score * kScale)) : 0.0F;
+                });
+  const Tensor ones =
+      naive_map(Tensor(f32, {weights.shape().back(), 1}), [](float) { return 1.0F; });
+  return naive_map(naive_matmul(weights, inputs.at("v")), naive_matmul(weights, ones),
+                   [](float sum, float total) { return total > 0 ? sum / total : 0; });
+}
+
+void check_attention(const Device& device, const Tensors& inputs, bool symbolic,
+                     Precision precision, std::size_t candidate) {
+  const Session session(device, spelled(inputs, symbolic), {.precision = precision});
+  Program& program = session.state()->program;
+  int attentions = 0;
+  program.replan([&](const Problem& problem) {
+    attentions += problem.head > 0 ? 1 : 0;
+    const std::vector<Schedule> all = candidates(problem, program.caps());
+    return all[candidate % all.size()];
+  });
+  const Tensor error = naive_map(session.run(inputs).at("y"), naive_attention(inputs),
+                                 [](float a, float b) { return std::fabs(a - b); });
+  const float tolerance = precision == Precision::f16 ? 2e-3F : 1e-5F;
+  CHECK(std::ranges::all_of(error.values<float>(), [&](float e) { return e <= tolerance; }));
+  if (program.caps().workgroups) CHECK(attentions == 1);
+}
+
+TEST_CASE("attention is fused, and matches naive loops") {
+  on_each_device("", [](const Device& device) {
+    const bool quick = device.info().software;
+    for (std::size_t candidate = 0; candidate < (quick ? 6 : 20); candidate += quick ? 5 : 1) {
+      for (const Precision precision : {Precision::f32, Precision::f16}) {
+        INFO(text("candidate {} in {}", candidate, precision == Precision::f16 ? f16 : f32));
+        const bool ragged = candidate % 2 == 1;
+        check_attention(device, ragged ? inputs_of(37, 75, 10, 22) : inputs_of(64, 128, 32, 32),
+                        ragged, precision, candidate);
+      }
+    }
+  });
+}
+
+}  // namespace
+}  // namespace tilewright::test
