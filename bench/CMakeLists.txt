@@ -1,6 +1,6 @@
 find_package(fmt CONFIG REQUIRED)
 
 foreach(driver decode sweep)
-  add_executable(tilewright_${driver} EXCLUDE_FROM_ALL ${driver}.cpp)
+  add_executable(tilewright_${driver} ${driver}.cpp)
   target_link_libraries(tilewright_${driver} PRIVATE tilewright fmt::fmt)
 endforeach()

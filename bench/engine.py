@@ -52,6 +52,13 @@ class Engine:
         found = accuracy(np.load(outputs)["output"], self.workload.expected(), classifier)
         return figures | asdict(found) | {"right": found.holds(self.precision)}
 
+    def tuned(self, seconds: float, runs: int) -> Figures:
+        """The same after tuning, with every trial."""
+        tuning = self.workload.folder / "tuning.txt"
+        tuning.unlink(missing_ok=True)
+        trials = self.command("tune", "--budget", seconds, "-o", tuning)["trials"]
+        return self.bench(runs, "--tuning", str(tuning)) | {"trials": trials}
+
     def startup(self) -> Figures:
         """The time to the first answer with empty caches, the driver's too, and with warm ones."""
         with tempfile.TemporaryDirectory() as cache:

@@ -51,6 +51,7 @@ def parse_options() -> argparse.Namespace:
     add("--side", type=int, default=4096, help="of the matrices in the entries with no batch")
     add("--runs", type=int, default=30, help="timed runs")
     add("--profile", action="store_true", help="write each kernel's time to profiles.txt")
+    add("--tune", type=float, metavar="SECONDS", help="time each entry again after tuning it")
     add("--startup", action="store_true", help="time the first answer with empty and warm caches")
     add("--prepare-only", action="store_true", help="export the models, and stop")
     add("--timeout", type=float, default=180, help="seconds for any one step")
@@ -90,6 +91,8 @@ def measure(workload: Workload, precision: str, worker: Worker, options: argpars
         if "baseline" in options.peers and precision == "f32":
             baseline = attempt(engine.bench, options.runs, "--baseline")
             figures["baseline"] = noted("baseline", baseline)
+        if options.tune and "failed" not in figures and workload.entry.kind != "bandwidth":
+            figures["tuned"] = noted("tuned", attempt(engine.tuned, options.tune, options.runs))
         if options.startup and "failed" not in figures:
             figures["startup"] = noted("startup", attempt(engine.startup))
         if options.profile and "failed" not in figures:
@@ -127,7 +130,7 @@ def benchmark(options: argparse.Namespace, worker: Worker) -> bool:
         rows.append(measure(workload, precision, worker, options))
         # What has been measured survives a run that is cut short.
         results = {"version": RESULTS_VERSION, "rows": rows}
-        (options.out / "results.json").write_text(json.dumps(results, indent=1))
+        (options.out / "results.json").write_text(json.dumps(results))
         for backend in options.backends:
             print(describe(rows[-1], backend), flush=True)
 

@@ -32,6 +32,9 @@ def describe(row: Row, backend: str) -> str:
         if row["entry"] == "matmul":
             operations = MatmulChain.PRODUCTS * 2 * row["size"] ** 3
             line += f"  {operations / ours['latency_ms'] / 1e9:.1f} TFLOP/s"
+        if "latency_ms" in (tuned := ours.get("tuned", {})):
+            line += f"  tuned {tuned['latency_ms']:.3f}/{tuned['device_ms']:.3f}"
+            line += "" if tuned["right"] else " WRONG"
         if "cold_ms" in (startup := ours.get("startup", {})):
             line += f"  cold {startup['cold_ms']:.0f} warm {startup['warm_ms']:.0f}"
 

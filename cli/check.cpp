@@ -22,10 +22,8 @@ struct Verdict {
 Tolerance tolerance_for(const fs::path& folder, const CheckCommand& command) {
   Tolerance tolerance;
   if (const fs::path path = folder / "data.json"; fs::exists(path)) {
-    const std::vector<std::byte> bytes = read_file(path);
     try {
-      const Json data = Json::parse(std::string_view(  //
-          reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+      const Json data = Json::parse(read_text(path));
       tolerance.rtol = data.value("rtol", tolerance.rtol);
       tolerance.atol = data.value("atol", tolerance.atol);
     } catch (const Json::exception& error) {

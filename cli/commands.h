@@ -54,6 +54,13 @@ struct ProfileCommand {
   bool json = false;
 };
 
+struct TuneCommand {
+  ModelOptions model;
+  std::filesystem::path output;
+  double budget = 60;  ///< Seconds.
+  bool json = false;
+};
+
 struct InspectCommand {
   ModelOptions model;
   std::filesystem::path shaders;
@@ -67,6 +74,7 @@ int execute(const RunCommand& command);
 int execute(const CheckCommand& command);
 int execute(const BenchCommand& command);
 int execute(const ProfileCommand& command);
+int execute(const TuneCommand& command);
 int execute(const InspectCommand& command);
 int execute(const DevicesCommand& command);
 

@@ -30,6 +30,11 @@ std::vector<std::byte> read_file(const fs::path& path) {
   return bytes;
 }
 
+std::string read_text(const fs::path& path) {
+  const std::vector<std::byte> bytes = read_file(path);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 void write_file(const fs::path& path, std::string_view contents) {
   require_output_path(path);
   const fs::path partial = fs::path(path) += message(".{:x}.part", std::random_device()());

@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace tilewright::cli {
 
 std::vector<std::byte> read_file(const std::filesystem::path& path);
+std::string read_text(const std::filesystem::path& path);
 
 /// Writes the file whole or not at all.
 void write_file(const std::filesystem::path& path, std::string_view contents);

@@ -122,6 +122,39 @@ def test_profile_uses_the_names_of_nodes(dense):
     assert any(event["name"] == ODD_NAME and event["dur"] > 0 for event in events)
 
 
+def test_tuning_is_stored_added_to_and_used(dense):
+    def tune(batch):
+        options = ["--dim", f"batch={batch}", "-o", "tuning.txt", "--budget", 0.01, "--json"]
+        trials = json.loads(tilewright("tune", dense, *options).stdout)["trials"]
+        assert len({trial["schedule"] for trial in trials}) > 1
+        return trials[0]["problem"]
+
+    problems = {tune(3), tune(200)}
+    stored = dict(line.split("\t") for line in Path("tuning.txt").read_text().splitlines()[2:])
+    assert stored.keys() == problems and len(problems) == 2
+    expected = reference(dense, dict(np.load("inputs.npz")))["y"]
+    tuned = run(dense, "-i", "inputs.npz", "--tuning", "tuning.txt")["y"]
+    assert_allclose(tuned, expected, atol=1e-5)
+
+
+def test_tune_leaves_another_kind_of_file_alone(dense):
+    Path("notes.txt").write_text("my notes")
+    assert "tuning" in refusal("tune", dense, "-o", "notes.txt")
+    assert Path("notes.txt").read_text() == "my notes"
+
+
+def test_a_schedule_is_used_or_refused(dense):
+    schedule = "registers tile=16x16x8 work=2x2"
+    assert schedule in tilewright("profile", dense, "--schedule", schedule).stdout
+    assert "quickly" in refusal("profile", dense, "--schedule", "quickly")
+
+
+def test_a_seed_repeats_random_numbers():
+    model = save_model("() => (float[9] y) { y = RandomUniform<shape=[9]>() }")
+    first, again, other = (run(model, "--seed", seed)["y"].tolist() for seed in (1, 1, 2))
+    assert first == again != other
+
+
 def test_inspect(dense, backend):
     report = tilewright("inspect", dense, "--shaders", "a/b", "--backend", backend).stdout
     assert "input   x  f32[batch,8]" in report and "output  y  f32[batch,8]" in report
