@@ -34,15 +34,19 @@ class Grouper {
   }
 
  private:
-  /// Whether the user holds this vertex, or one that reads it, in f32.
+  bool is_named(int i) const {
+    const auto& origin = graph_[i].value->origin;
+    return origin && options_.f32_nodes.contains(origin->name);
+  }
+
+  /// Whether the user holds this vertex, or one that reads it, in f32. So is an attention's mask,
+  /// whose infinities mean something.
   bool is_held(int i) const {
-    const Vertex& v = graph_[i];
-    const auto named = [&](const Vertex& x) {
-      return x.value->origin && options_.f32_nodes.contains(x.value->origin->name);
-    };
-    if (options_.f32_nodes.empty()) return false;
-    return named(v) || std::any_of(v.users.begin(), v.users.end(), [&](int user) {
-             return graph_[user].view ? is_held(user) : named(graph_[user]);
+    return is_named(i) || std::ranges::any_of(graph_[i].users, [&](int number) {
+             const Vertex& user = graph_[number];
+             const bool masks = user.is(Primitive::attention) &&
+                                std::count(user.inputs.begin() + 3, user.inputs.end(), i) > 0;
+             return masks || (user.view ? is_held(number) : is_named(number));
            });
   }
 
@@ -115,9 +119,9 @@ class Grouper {
         ensure(!group.anchor, "a group has one anchor");
         group.anchor = v.value;
         group.anchor_order = *order;
-        const bool held = origin && options_.f32_nodes.contains(origin->name);
+
         group.half_operands =
-            v.value.dtype() == f16 || (options_.half && v.value.dtype() == f32 && !held);
+            v.value.dtype() == f16 || (options_.half && v.value.dtype() == f32 && !is_named(i));
       } else {
         group.folds.push_back(v.value);
         group.rows = rows_of(v.value);

@@ -16,6 +16,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kMostRounds = 100;
+constexpr std::size_t kSurveyRounds = 12;  // Before any looks near the best.
 constexpr int kTimedRuns = 4;
 
 /// A winner must beat the heuristic's choice by more than the timer's noise.
@@ -45,11 +46,27 @@ bool agrees(const Tensor& actual, const Tensor& expected, double tolerance) {
   return error <= tolerance * largest;
 }
 
+/// How many of their settings differ.
+int distance(const Schedule& a, const Schedule& b) {
+  return (a.tile_m != b.tile_m) + (a.tile_n != b.tile_n) + (a.tile_k != b.tile_k) +
+         (a.work_m != b.work_m || a.work_n != b.work_n) + (a.slices != b.slices) +
+         (a.split != b.split) + (a.stages != b.stages);
+}
+
+/// The search for one problem's schedule.
 struct Search {
-  std::vector<Schedule> candidates;
+  std::vector<Schedule> untried;  ///< The most promising first.
   Schedule present = {};
   Schedule best = {};
   double best_milliseconds = INFINITY;
+
+  /// Moves on to the most promising candidate, or to that which is `nearest` the best so far.
+  void advance(bool nearest) {
+    const auto next = std::ranges::min_element(
+        untried, {}, [&](const Schedule& s) { return nearest ? distance(s, best) : 0; });
+    present = next == untried.end() ? best : *next;
+    std::erase(untried, present);
+  }
 };
 
 class Tuner {
@@ -60,7 +77,7 @@ class Tuner {
 
   Tuning run(const TuneOptions& options) {
     const Clock::time_point start = Clock::now();
-    plan([](const Search& search) { return search.candidates.front(); });
+    replan();
     expected_ = session_.run(inputs_, {.seed = 0});
     result_.untuned_milliseconds = time_kernels(1);
     if (result_.untuned_milliseconds == 0)
@@ -68,19 +85,19 @@ class Tuner {
 
     std::size_t rounds = 1;
     for (const auto& entry : searches_)
-      rounds = std::clamp(entry.second.candidates.size(), rounds, kMostRounds);
+      rounds = std::clamp(entry.second.untried.size() + 1, rounds, kMostRounds);
     double done = 0;
     for (std::size_t round = 1; round < rounds && done < 1; ++round) {
-      plan([&](const Search& search) {
-        return round < search.candidates.size() ? search.candidates[round] : search.best;
-      });
+      for (auto& entry : searches_) entry.second.advance(round >= kSurveyRounds && round % 2 == 0);
+      replan();
       if (is_right()) time_kernels(kLeastGain);
       done = std::max((Clock::now() - start) / options.budget,
                       static_cast<double>(round + 1) / static_cast<double>(rounds));
       if (options.progress) options.progress(std::min(done, 1.0));
     }
 
-    plan([](const Search& search) { return search.best; });
+    for (auto& entry : searches_) entry.second.present = entry.second.best;
+    replan();
     ensure(is_right(), "schedules that are right apart are right together");
     TuningFile file(options_.tuning);
     for (const auto& [problem, search] : searches_)
@@ -91,13 +108,16 @@ class Tuner {
   }
 
  private:
-  void plan(const std::function<Schedule(const Search&)>& pick) {
+  void replan() {
     const auto held = session_.state()->device->lock();
     Program& program = session_.state()->program;
-    program.replan([this, pick, &program](const Problem& problem) {
-      Search& search = searches_[to_string(problem)];
-      if (search.candidates.empty()) search.candidates = candidates(problem, program.caps());
-      return search.present = pick(search);
+    program.replan([this, &program](const Problem& problem) {
+      const auto [entry, is_new] = searches_.try_emplace(to_string(problem));
+      if (is_new) {
+        entry->second.untried = candidates(problem, program.caps());
+        entry->second.advance(false);
+      }
+      return entry->second.present;
     });
   }
 

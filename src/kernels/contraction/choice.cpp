@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <span>
 
 namespace tilewright {
@@ -15,18 +16,22 @@ struct Tiling {
 };
 
 constexpr auto kMatrixTilings = std::to_array<Tiling>({
-    {128, 128, 64, 64}, {128, 128, 32, 64}, {128, 256, 64, 64}, {256, 128, 64, 64},
-    {256, 64, 64, 64},  {128, 64, 64, 32},  {128, 64, 32, 32},  {64, 128, 32, 64},
-    {64, 128, 32, 32},  {128, 96, 32, 96},  {64, 96, 32, 48},   {64, 64, 32, 32},
-    {128, 32, 32, 32},  {64, 32, 32, 32},   {64, 32, 16, 32},   {32, 64, 32, 32},
-    {32, 64, 16, 32},   {32, 32, 32, 32},   {32, 32, 16, 16},   {16, 32, 16, 32},
-    {128, 16, 32, 16},  {16, 16, 16, 16},
+    {128, 128, 64, 64}, {128, 128, 32, 64}, {128, 128, 64, 32}, {64, 256, 64, 64},
+    {64, 128, 64, 32},  {64, 64, 32, 64},   {64, 64, 16, 32},   {128, 256, 64, 64},
+    {256, 128, 64, 64}, {256, 64, 64, 64},  {128, 64, 64, 32},  {128, 64, 32, 32},
+    {64, 128, 32, 64},  {64, 128, 32, 32},  {128, 96, 32, 96},  {64, 96, 32, 48},
+    {64, 64, 32, 32},   {128, 32, 32, 32},  {64, 32, 32, 32},   {64, 32, 16, 32},
+    {32, 64, 32, 32},   {32, 64, 16, 32},   {32, 32, 32, 32},   {32, 32, 16, 16},
+    {16, 32, 16, 32},   {128, 16, 32, 16},  {16, 16, 16, 16},
 });
 
 constexpr auto kRegisterTilings = std::to_array<Tiling>({
     {128, 128, 8, 8},
     {128, 128, 16, 8},
     {128, 256, 8, 16},
+    {128, 128, 8, 16},
+    {128, 64, 8, 4},
+    {32, 32, 4, 4},
     {128, 64, 8, 8},
     {64, 128, 8, 8},
     {64, 64, 8, 4},
@@ -74,6 +79,7 @@ void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> ti
   const bool matrices = form == Form::matrices;
   for (const Tiling& t : tilings) {
     for (int depth = matrices ? 16 : 8; depth <= (matrices ? 256 : 64); depth *= 2) {
+      if (depth >= 2 * p.k && depth > 16) continue;
       for (int slices = 1; slices <= (matrices ? 8 : 1); slices *= 2) {
         for (int split = 1; split <= 16 && (split == 1 || int64_t{2} * depth * split <= p.k);
              split *= 2) {
@@ -165,8 +171,14 @@ std::vector<Schedule> candidates(const Problem& problem, const Capabilities& cap
   drop_impossible(all);
   std::vector<std::pair<double, Schedule>> ranked;
   for (const Schedule& s : all) ranked.emplace_back(estimate(s, problem, caps), s);
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  const auto by_time = [](const auto& a, const auto& b) { return a.first < b.first; };
+  std::stable_sort(ranked.begin(), ranked.end(), by_time);
+
+  // The estimate is rough, so a search should see each tiling before many variants of one.
+  std::map<std::array<int, 4>, int> seen;
+  for (auto& [time, s] : ranked)
+    time *= 1 + 0.25 * seen[{s.tile_m, s.tile_n, s.work_m, s.work_n}]++;
+  std::stable_sort(ranked.begin(), ranked.end(), by_time);
   std::transform(ranked.begin(), ranked.end(), all.begin(),
                  [](const auto& entry) { return entry.second; });
   if (all.empty()) all.emplace_back();
