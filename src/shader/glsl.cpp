@@ -1,6 +1,7 @@
 // The GLSL printer: compute shaders in GLSL 450, and fragment shaders in GLSL ES 3.00.
 #include <algorithm>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 
 #include "shader/listing.h"
@@ -31,7 +32,10 @@ std::string literal(const Expr& e) {
   }
   if (e.dtype() == f32) {
     const auto value = static_cast<float>(e.number().value_or(0));
-    if (std::isnormal(value) || (value == 0 && !std::signbit(value))) return text("{:#}", value);
+    // The largest float's shortest digits lie just past it, and browsers read them as infinity.
+    const bool plain =
+        std::isnormal(value) ? std::abs(value) < FLT_MAX : value == 0 && !std::signbit(value);
+    if (plain) return text("{:#}", value);
     return text("uintBitsToFloat({:#x}u)", std::bit_cast<std::uint32_t>(value));
   }
   return bits <= INT32_MIN ? "(-2147483647 - 1)" : text("{}", std::min<int64_t>(bits, INT32_MAX));
