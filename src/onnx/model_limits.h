@@ -19,8 +19,8 @@ inline constexpr std::int64_t kMaxTrips = 1 << 20;
 /// Of one whose body must be lowered afresh for each.
 inline constexpr std::int64_t kMaxSingleTrips = 1 << 13;
 
-/// Of a sparse tensor, which is expanded as it is loaded.
-inline constexpr std::int64_t kMaxSparseBytes = 1 << 30;
+/// Of all sparse tensors, which are expanded as they are loaded.
+inline constexpr std::int64_t kMaxSparseBytes = 1 << 29;
 
 /// Of a tensor whose elements the host must know, such as a shape.
 inline constexpr std::int64_t kMaxKnownElements = 1 << 16;

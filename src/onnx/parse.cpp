@@ -95,7 +95,7 @@ class Parser {
         case 5: graph.initializers.push_back(parse_tensor(field.bytes(), storage_)); break;
         case 11: graph.inputs.push_back(parse_value_info(field.bytes())); break;
         case 12: graph.outputs.push_back(parse_value_info(field.bytes())); break;
-        case 15: graph.initializers.push_back(parse_sparse_tensor(field.bytes(), storage_)); break;
+        case 15: graph.initializers.push_back(sparse(field.bytes())); break;
         default: break;
       }
     }
@@ -122,6 +122,8 @@ class Parser {
   }
 
  private:
+  TensorProto sparse(ByteSpan message) { return parse_sparse_tensor(message, storage_, expanded_); }
+
   NodeProto node(ByteSpan message) {
     if (++nodes_ > kMaxNodes) {
       fail(ErrorKind::unsupported, "the model has more than {} nodes", kMaxNodes);
@@ -173,8 +175,7 @@ class Parser {
       case 8: field.append_integers(attribute.integers); return Kind::integers;
       case 9: attribute.strings.push_back(field.string()); return Kind::strings;
       case 22:
-        attribute.tensor =
-            std::make_shared<TensorProto>(parse_sparse_tensor(field.bytes(), storage_));
+        attribute.tensor = std::make_shared<TensorProto>(sparse(field.bytes()));
         return Kind::tensor;
       default: return std::nullopt;
     }
@@ -183,6 +184,7 @@ class Parser {
   const Storage& storage_;
   int depth_ = 0;
   int64_t nodes_ = 0;
+  int64_t expanded_ = 0;
 };
 
 }  // namespace

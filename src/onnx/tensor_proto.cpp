@@ -192,7 +192,7 @@ TensorProto parse_tensor(ByteSpan message, const Storage& storage) {
   return tensor;
 }
 
-TensorProto parse_sparse_tensor(ByteSpan message, const Storage& storage) {
+TensorProto parse_sparse_tensor(ByteSpan message, const Storage& storage, int64_t& expanded) {
   TensorProto values;
   TensorProto indices;
   TensorProto dense;
@@ -205,8 +205,9 @@ TensorProto parse_sparse_tensor(ByteSpan message, const Storage& storage) {
   dense.type_code = values.type_code;
   const int64_t width = bytes_of(dtype_from_code(values.type_code));
   const int64_t size = element_count(dense) * width;
-  if (size > kMaxSparseBytes) {
-    fail(ErrorKind::unsupported, "sparse tensor \"{}\" expands to {}, and the limit is {}",
+  expanded += size;
+  if (expanded > kMaxSparseBytes) {
+    fail(ErrorKind::unsupported, "sparse tensor \"{}\" expands to {}, and the limit for all is {}",
          dense.name, Bytes{size}, Bytes{kMaxSparseBytes});
   }
   std::vector<std::byte> bytes(size);

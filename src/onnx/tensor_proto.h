@@ -41,6 +41,8 @@ struct TensorProto {
 };
 
 TensorProto parse_tensor(ByteSpan message, const Storage& storage);
-TensorProto parse_sparse_tensor(ByteSpan message, const Storage& storage);
+
+/// Adds the bytes that it expands to to `expanded`, which has a limit.
+TensorProto parse_sparse_tensor(ByteSpan message, const Storage& storage, int64_t& expanded);
 
 }  // namespace tilewright::onnx

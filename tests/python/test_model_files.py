@@ -82,6 +82,17 @@ def test_a_tensor_must_have_the_bytes_of_its_shape(dims, words):
     assert words in refused(model, [X])
 
 
+def test_sparse_tensors_are_expanded_up_to_a_limit():
+    model = with_body("y = Add(x, w)")
+    values, places = np.float32([5, 7]), np.array([[0, 1], [1, 0]])
+    parts = numpy_helper.from_array(values, "w"), numpy_helper.from_array(places)
+    model.graph.sparse_initializer.append(helper.make_sparse_tensor(*parts, [2, 2]))
+    onnx.save(model, "model.onnx")
+    assert_array_equal(run("model.onnx", "-i", "x.npy")["y"], [[1, 7], [10, 4]])
+    model.graph.sparse_initializer[0].dims[:] = [2**20, 2**20]
+    assert "4 TiB" in refused(model, [X])
+
+
 def test_a_cut_or_foreign_file_is_refused():
     whole = adding_weights().SerializeToString()
     pointer = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"
