@@ -7,6 +7,15 @@ target_include_directories(tilewright_tests PRIVATE ${PROJECT_SOURCE_DIR}/src un
 target_compile_definitions(tilewright_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(tilewright_tests PRIVATE tilewright doctest::doctest fmt::fmt)
 
+# The fuzzer is always compiled, and is linked by the preset that has the sanitizers.
+add_library(tilewright_fuzz_target OBJECT fuzz/model_fuzzer.cpp)
+target_include_directories(tilewright_fuzz_target PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(tilewright_fuzz_target PUBLIC tilewright fmt::fmt)
+if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+  add_executable(tilewright_fuzzer)
+  target_link_libraries(tilewright_fuzzer PRIVATE tilewright_fuzz_target -fsanitize=fuzzer)
+endif()
+
 # One test a file, so that they run side by side. Any message from Vulkan's validation layer fails.
 set(validation
   VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation

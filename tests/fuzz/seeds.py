@@ -1,0 +1,74 @@
+"""Writes the fuzzer's first inputs into a folder: random graphs, and a model for each operator."""
+
+import contextlib
+import random
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from moves import grow
+from onnxruntime.capi import onnxruntime_pybind11_state
+
+import onnx
+from onnx import helper, numpy_helper
+
+MOST_BYTES = 2048
+GRAPHS = 300
+VARIANTS = 12
+INTEGERS = [-1, 0, 1, 1, 1, 2, 2, 2, 3, 4, 2**31 - 1, 2**40, 2**63 - 1, -(2**63)]
+TYPES = {"float": "float32", "int64": "int64", "uint8": "uint8", "int32": "int32", "bool": "bool"}
+
+
+def any_attribute(kind: str, count: int, chance: random.Random) -> object:
+    integers = chance.choices(INTEGERS if chance.random() < 0.2 else [1, 2], k=count)
+    return {"INT": integers[0], "INTS": integers, "FLOAT": 0.5, "FLOATS": [1.5] * count}.get(kind)
+
+
+def single_node(schema: onnx.defs.OpSchema, chance: random.Random) -> onnx.ModelProto:
+    """A node with operands of types that it allows, and shapes that may or may not suit it."""
+    rank = chance.choice([1, 2, 2, 3, 3, 4, 4])
+    inputs, constants = [], []
+    for i, formal in enumerate(schema.inputs[: chance.randint(schema.min_input, 9)]):
+        dtype = next((t for name, t in TYPES.items() if f"tensor({name})" in formal.types), "int8")
+        shape = [2] * rank if i == 0 else chance.choice([[], [rank], [2], [2] * rank, [2] * rank])
+        if i > 0 and chance.random() < 0.6:
+            pool = INTEGERS if dtype == "int64" and chance.random() < 0.3 else [0, 1, 2]
+            items = np.array(chance.choices(pool, k=int(np.prod(shape))), dtype).reshape(shape)
+            constants.append(numpy_helper.from_array(items, str(i)))
+        else:
+            code = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+            inputs.append(helper.make_tensor_value_info(str(i), code, shape))
+    attributes = {
+        name: any_attribute(formal.type.name, max(rank - 2, 1), chance)
+        for name, formal in schema.attributes.items()
+        if formal.required or chance.random() < 0.3
+    }
+    names = [str(i) for i in range(len(inputs) + len(constants))]
+    results = list("abcdef"[: chance.randint(1, max(len(schema.outputs), 1))])
+    node = helper.make_node(schema.name, names, results, domain=schema.domain, **attributes)
+    outputs = [helper.make_empty_tensor_value_info(name) for name in results]
+    graph = helper.make_graph([node], "", inputs, outputs, constants)
+    opset = helper.make_opsetid(schema.domain, schema.since_version)
+    return helper.make_model(graph, opset_imports=[opset])
+
+
+def models() -> Iterator[onnx.ModelProto]:
+    yield from (grow(seed).finish()[0] for seed in range(GRAPHS))
+    chance = random.Random(0)
+    page = (Path(__file__).parents[2] / "docs" / "operators.md").read_text()
+    contributed = onnxruntime_pybind11_state.get_all_operator_schema()
+    for schema in onnx.defs.get_all_schemas() + [
+        s for s in contributed if s.domain == "com.microsoft"
+    ]:
+        for _ in range(VARIANTS if schema.name in page else 0):
+            with contextlib.suppress(ValueError):  # The operator takes more operands than that.
+                yield single_node(schema, chance)
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, model in enumerate(models()):
+        if model.ByteSize() <= MOST_BYTES:
+            (folder / f"{number}.onnx").write_bytes(model.SerializeToString())
