@@ -66,23 +66,58 @@ Wide shifted_right(const Wide& x, const Expr& count, bool is_signed) {
   return choose((count & 32) == 0, near, {near.high, is_signed ? top(word(31)) : word(0)});
 }
 
-/// Long division, a bit at a time. The quotient's bits take the place of the dividend's.
+/// Of a word that is not 0.
+Expr leading_zeros(Expr x) {
+  Expr count = word(0);
+  for (int bits = 16; bits > 0; bits /= 2) {
+    const Expr shift = select(x >> (32 - bits) == 0, word(bits), word(0));
+    count = count + shift;
+    x = x << shift;
+  }
+  return count;
+}
+
+/// Long division in 16-bit digits, by a word whose top bit is set and that is above `x.high`. The
+/// guess at each digit is at most 2 too large.
+Expr short_quotient(const Wide& x, const Expr& divisor) {
+  const Expr top = divisor >> 16;
+  Expr rest = x.high;
+  Expr quotient = word(0);
+  for (const Expr& next : {x.low >> 16, x.low & 0xffff}) {
+    Expr digit = rest / top;
+    for (int correction = 0; correction < 2; ++correction) {
+      const Expr left = rest - digit * top;
+      const Expr exceeds = (digit > 0xffff) | (digit * (divisor & 0xffff) > (left << 16 | next));
+      digit = digit - cast(u32, (left <= 0xffff) & exceeds);
+    }
+    rest = (rest << 16 | next) - digit * divisor;
+    quotient = quotient << 16 | digit;
+  }
+  return quotient;
+}
+
+/// A divisor of one word is used as it is. Of a longer one, the top 32 bits give the quotient to
+/// within 1.
+Wide unsigned_quotient(const Wide& a, const Wide& b) {
+  const Expr is_short = b.high == 0;
+  const Expr low = max(b.low, 1);
+  const Expr shift = leading_zeros(select(is_short, low, b.high));
+  const Wide dividend = choose(is_short, shifted_left({a.low, a.high % low}, shift),
+                               shifted_right(a, word(1), false));
+  const Expr quotient =
+      short_quotient(dividend, select(is_short, low << shift, shifted_left(b, shift).high));
+  const Expr below = max(quotient >> (31 - shift), 1) - 1;
+  const Expr exact = below + cast(u32, !less(a - Wide{below, word(0)} * b, b, false));
+  return choose(is_short, {quotient, a.high / low}, {exact, word(0)});
+}
+
 Wide divided(Op op, const Wide& a, const Wide& b, bool is_signed) {
   const Expr a_negative = negative(a, is_signed);
   const Expr b_negative = negative(b, is_signed);
-  const Wide divisor = negated_if(b_negative, b);
-  Wide quotient = negated_if(a_negative, a);
-  Wide rest = zero();
-  for (int bit = 0; bit < 64; ++bit) {
-    const Expr carried = rest.high >> 31 != 0;
-    rest = {rest.low << 1 | quotient.high >> 31, rest.high << 1 | rest.low >> 31};
-    const Expr fits = carried | !less(rest, divisor, false);
-    rest = choose(fits, rest - divisor, rest);
-    quotient = {quotient.low << 1 | cast(u32, fits), quotient.high << 1 | quotient.low >> 31};
-  }
-  const Wide result = op == Op::divide ? negated_if(a_negative ^ b_negative, quotient)
-                                       : negated_if(a_negative, rest);
-  return choose(equal(b, zero()), zero(), result);
+  const Wide quotient =
+      negated_if(a_negative ^ b_negative,
+                 unsigned_quotient(negated_if(a_negative, a), negated_if(b_negative, b)));
+  return choose(equal(b, zero()), zero(), op == Op::divide ? quotient : a - quotient * b);
 }
 
 Wide widened(const Expr& x) {

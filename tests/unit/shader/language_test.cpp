@@ -3,7 +3,7 @@
 
 #include <cfloat>
 #include <cmath>
-#include <cstring>
+#include <random>
 
 #include "core/error.h"
 #include "device/harness.h"
@@ -81,6 +81,22 @@ TEST_CASE("integers of every width are exact") {
         return digest;
       });
     }
+  });
+}
+
+TEST_CASE("64-bit division is exact for operands of every length") {
+  on_each_backend([](Gpu& gpu) {
+    // Runs of ones and of zeros are what make a guessed digit wrong.
+    std::mt19937_64 random(1);
+    Exprs values;
+    for (int unused = 0; unused < 64; ++unused) {
+      const std::uint64_t top = std::uint64_t{1} << 63;
+      for (const std::uint64_t bits :
+           {top | random(), ~(random() >> 40), top | ~std::uint64_t{0} >> 16}) {
+        values.push_back(integer_constant(u64, static_cast<int64_t>(bits >> unused)));
+      }
+    }
+    check_pairs(gpu, values, [](const Expr& a, const Expr& b) { return a / b; });
   });
 }
 
