@@ -208,7 +208,10 @@ Expr fmod(const Expr& x, const Expr& y) {
   const Parts b = parts_of(single(y));
   const Expr scale = power_of_two_modulo((a.exponent - b.exponent) & 255, b.significand);
   const Expr units = multiply_modulo(a.significand % b.significand, scale, b.significand);
-  const Expr rest = cast(f32, units) * 0x1p-23 * bitcast(f32, b.exponent << kFractionBits);
+  // Scaled by 2^-23 in its bits: a compiler would multiply in an order that overflows.
+  constexpr int64_t kScale = kFractionBits * kImplicitOne;
+  const Expr fraction = bitcast(f32, max(bitcast(u32, cast(f32, units)), kScale) - kScale);
+  const Expr rest = fraction * bitcast(f32, b.exponent << kFractionBits);
   const Expr result = select(abs(x) < abs(y), single(x), negate_if(x < 0.0, rest));
   return cast(x.dtype(), nan_unless(is_finite(x) & !is_nan(y) & (y != 0.0), result));
 }
