@@ -3,6 +3,7 @@
 #include <numeric>
 #include <regex>
 
+#include "kernels/contraction/choice.h"
 #include "kernels/trial.h"
 
 namespace tilewright::test {
@@ -212,13 +213,12 @@ TEST_CASE("a 1×1 convolution is a plain matmul, and needs no checks where tiles
 }
 
 TEST_CASE("a convolution with few filters has narrow tiles") {
-  on_each_compute_device([](const Device& device) {
-    const Evidence ran =
-        convolve(device, {1, 66, 66, 4}, {4, 4, 3, 3}, {.layout = ImageLayout::nhwc});
-    std::smatch tile;
-    REQUIRE(std::regex_search(ran.kernels.at(0), tile, std::regex(R"(tile=(\d+)x(\d+))")));
-    CHECK(std::stoi(tile[2]) <= 16);
-    CHECK(std::stoi(tile[1]) > std::stoi(tile[2]));
+  const Schedule chosen = candidates({.m = 1 << 16, .n = 4, .k = 36, .gathers = true}, {}).front();
+  CHECK(chosen.tile_n <= 16);
+  CHECK(chosen.tile_m >= 64);
+  on_each_compute_device([&](const Device& device) {
+    convolve(device, {1, 15, 15, 4}, {4, 4, 3, 3}, {.layout = ImageLayout::nhwc},
+             {.schedule = to_string(chosen)});
   });
 }
 
