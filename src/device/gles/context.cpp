@@ -79,8 +79,15 @@ void Context::open() {
   EGLint configs = 0;
   egl().ChooseConfig(display_, kWanted.data(), &config, 1, &configs);
   require(configs > 0, "find a configuration for GLES 3.0");
-  constexpr std::array kVersion = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_NONE};
-  handle_ = egl().CreateContext(display_, config, EGL_NO_CONTEXT, kVersion.data());
+  std::vector<EGLint> attributes = {EGL_CONTEXT_MAJOR_VERSION, 3};
+  // Unless it is asked to, a context does not say that the GPU was reset and its textures lost.
+  if (has_extension(egl().QueryString(display_, EGL_EXTENSIONS),
+                    "EGL_EXT_create_context_robustness")) {
+    attributes.push_back(EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT);
+    attributes.push_back(EGL_LOSE_CONTEXT_ON_RESET_EXT);
+  }
+  attributes.push_back(EGL_NONE);
+  handle_ = egl().CreateContext(display_, config, EGL_NO_CONTEXT, attributes.data());
   require(handle_ != EGL_NO_CONTEXT, "create a GLES 3.0 context");
   require(egl().MakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, handle_) == EGL_TRUE,
           "use a context that has no window");

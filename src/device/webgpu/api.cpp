@@ -62,16 +62,17 @@ void keep_errors(WGPUDeviceDescriptor& descriptor) {
                      void*) { keep(ErrorKind::device_lost, message); }};
 }
 
-void check(std::string_view doing) {
+void check(std::string_view doing, ErrorKind invalid) {
   const std::optional<Problem> problem = std::exchange(first_problem, {});
   if (!problem) return;
-  switch (problem->kind) {
+  const ErrorKind kind = problem->kind == ErrorKind::internal ? invalid : problem->kind;
+  switch (kind) {
     case ErrorKind::out_of_memory:
-      fail(problem->kind,
-           "the WebGPU device ran out of memory while {}; try a smaller batch or input", doing);
+      fail(kind, "the WebGPU device ran out of memory while {}; try a smaller batch or input",
+           doing);
     case ErrorKind::device_lost:
-      fail(problem->kind, "the WebGPU device was lost while {}; open it again", doing);
-    default: fail(problem->kind, "WebGPU failed while {}: {}", doing, problem->message);
+      fail(kind, "the WebGPU device was lost while {}; open it again", doing);
+    default: fail(kind, "WebGPU failed while {}: {}", doing, problem->message);
   }
 }
 

@@ -7,6 +7,8 @@
 #include <memory>
 #include <string_view>
 
+#include "tilewright/error.h"
+
 namespace tilewright::webgpu {
 
 // Those that are not in the standard header are InstanceEnumerateAdapters, DevicePoll and
@@ -110,6 +112,7 @@ std::string_view view_of(WGPUStringView words);
 void keep_errors(WGPUDeviceDescriptor& descriptor);
 
 /// Fails with the first error since this thread last checked. `doing` completes "while ...".
-void check(std::string_view doing);
+/// An invalid call fails as `invalid`.
+void check(std::string_view doing, ErrorKind invalid = ErrorKind::internal);
 
 }  // namespace tilewright::webgpu

@@ -121,7 +121,8 @@ OwnedBuffer Context::make_buffer(int64_t bytes, WGPUBufferUsage usage, bool mapp
          Bytes{bytes}, Bytes{static_cast<int64_t>(offer->limits.maxBufferSize)});
   }
   OwnedBuffer buffer(wgpu().DeviceCreateBuffer(device, &descriptor));
-  check(text("allocating {}", Bytes{bytes}));
+  // wgpu-native reports some failures to allocate as invalid calls.
+  check(text("allocating {}", Bytes{bytes}), ErrorKind::out_of_memory);
   return buffer;
 }
 
