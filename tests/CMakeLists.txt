@@ -1,11 +1,12 @@
 find_package(doctest CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
+find_package(VulkanHeaders CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(tilewright_tests ${sources})
 target_include_directories(tilewright_tests PRIVATE ${PROJECT_SOURCE_DIR}/src unit)
 target_compile_definitions(tilewright_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_link_libraries(tilewright_tests PRIVATE tilewright doctest::doctest fmt::fmt)
+target_link_libraries(tilewright_tests PRIVATE tilewright doctest::doctest fmt::fmt Vulkan::Headers)
 
 # The fuzzer is always compiled, and is linked by the preset that has the sanitizers.
 add_library(tilewright_fuzz_target OBJECT fuzz/model_fuzzer.cpp)
