@@ -42,7 +42,8 @@ def device_ms(launch: Callable[[], object], runs: int) -> float:
         launch()
         event.record()
     torch.cuda.synchronize()
-    return statistics.median(a.elapsed_time(b) for a, b in itertools.pairwise(events[WARMUPS:]))
+    times: list[float] = [a.elapsed_time(b) for a, b in itertools.pairwise(events[WARMUPS:])]
+    return statistics.median(times)
 
 
 def checked(workload: Workload, output: Array) -> Figures:

@@ -13,6 +13,9 @@ target_compile_definitions(tilewright_commands PRIVATE TILEWRIGHT_VERSION="${PRO
 target_link_libraries(tilewright_commands PRIVATE
   tilewright CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::file_formats)
 
-add_executable(tilewright_cli main.cpp)
-set_target_properties(tilewright_cli PROPERTIES OUTPUT_NAME tilewright)
-target_link_libraries(tilewright_cli PRIVATE tilewright_commands)
+if(TILEWRIGHT_BUILD_CLI)
+  add_executable(tilewright_cli main.cpp)
+  set_target_properties(tilewright_cli PROPERTIES OUTPUT_NAME tilewright)
+  target_link_libraries(tilewright_cli PRIVATE tilewright_commands)
+  install(TARGETS tilewright_cli)
+endif()

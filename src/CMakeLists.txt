@@ -12,7 +12,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tilewright STATIC ${sources})
-add_library(tilewright::tilewright ALIAS tilewright)
+set_target_properties(tilewright PROPERTIES OUTPUT_NAME tilewright_static)
 target_include_directories(tilewright PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_include_directories(
   tilewright SYSTEM PRIVATE ${VMA_INCLUDE_DIR} ${WEBGPU_INCLUDE_DIR} ${EGL_INCLUDE_DIR}

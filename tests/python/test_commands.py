@@ -65,7 +65,8 @@ def test_an_output_file_is_whole_or_untouched():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
-    model = save_model("(float[N] x) => (float[N] y) { y = Neg(x) }")
+    # It needs no device memory, which Mesa keeps in files that the limit would apply to.
+    model = save_model("(float[N] x) => (float[N] y) { y = Identity(x) }")
     np.save("x.npy", np.ones(1 << 19, np.float32))
     Path("out").mkdir()
     Path("out/y.npz").write_text("earlier")
@@ -144,7 +145,7 @@ def test_tune_leaves_another_kind_of_file_alone(dense):
 
 
 def test_a_schedule_is_used_or_refused(dense):
-    schedule = "registers tile=16x16x8 work=2x2"
+    schedule = "registers tile=32x32x8 work=4x4"
     assert schedule in tilewright("profile", dense, "--schedule", schedule).stdout
     assert "quickly" in refusal("profile", dense, "--schedule", "quickly")
 

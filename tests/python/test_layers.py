@@ -13,7 +13,9 @@ MAY_INCLUDE = {
     "kernels": {"core", "shader", "graph"},
     "onnx": {"core", "graph"},
     "runtime": {"core", "shader", "device", "graph", "kernels", "onnx"},
+    "interop": {"core", "device", "runtime"},
 }
+MAY_KNOW_A_GPU_API = ("src/device/", "src/interop/", "include/tilewright/vulkan.h")
 GPU_API_HEADER = re.compile(r"vulkan/|vk_mem_alloc|glslang/|webgpu\.h|wgpu\.h|EGL/|GLES3/")
 
 
@@ -32,7 +34,7 @@ def forbidden(folder, layers):
         (source, header)
         for source, header in includes(folder)
         if header.split("/")[0] in closed
-        or (GPU_API_HEADER.search(header) and folder != "src/device")
+        or (GPU_API_HEADER.search(header) and not source.startswith(MAY_KNOW_A_GPU_API))
     ]
 
 
@@ -45,7 +47,7 @@ def test_a_layer_includes_only_those_below_it(layer):
     assert forbidden(f"src/{layer}", {layer} | MAY_INCLUDE[layer]) == []
 
 
-@pytest.mark.parametrize("folder", ["include", "cli", "bench"])
+@pytest.mark.parametrize("folder", ["include", "cli", "bench", "library", "python", "examples"])
 def test_clients_include_only_the_public_interface(folder):
     assert includes(folder)
     assert forbidden(folder, set()) == []

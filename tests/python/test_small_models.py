@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 import minilm
@@ -14,7 +13,7 @@ from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from onnxruntime.transformers.float16 import convert_float_to_float16
 from onnxruntime.transformers.onnx_model import OnnxModel
 from resnet18 import resnet18
-from support import ROOT, assert_same_answers, run_both, tilewright
+from support import assert_same_answers, run_both, tilewright
 
 import onnx
 
@@ -74,10 +73,3 @@ def test_minilm_variants(backend, variant):
     actual, expected = run_both(variant(), samples.minilm_inputs(), "--backend", backend)
     found = accuracy(actual["last_hidden_state"], expected["last_hidden_state"])
     assert found.cosine >= REDUCED_COSINE
-
-
-def test_the_demo_ranks_by_meaning():
-    sentences = ["Taxes are due in April.", "My kitten purrs.", "Dogs bark at strangers."]
-    command = [sys.executable, ROOT / "examples/rank_sentences.py", "a happy cat", *sentences]
-    ranking = subprocess.check_output(command, text=True).splitlines()[1:]
-    assert [line.split(maxsplit=1)[1] for line in ranking] == [sentences[i] for i in (1, 2, 0)]

@@ -1,0 +1,12 @@
+# A project of its own, which uses an installed Tilewright.
+cmake_minimum_required(VERSION 3.25)
+project(tilewright_examples LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+find_package(tilewright 0.1 REQUIRED)
+
+add_executable(run_c run.c)
+target_link_libraries(run_c PRIVATE tilewright::tilewright)
+
+add_executable(run_cpp run.cpp)
+target_link_libraries(run_cpp PRIVATE tilewright::tilewright)

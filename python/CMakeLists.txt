@@ -1,0 +1,25 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(tilewright_python STABLE_ABI NB_SUPPRESS_WARNINGS native.cpp)
+target_compile_definitions(tilewright_python PRIVATE TILEWRIGHT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tilewright_python PRIVATE tilewright tilewright_commands)
+if(LINUX)
+  # The compiler's C++ library may be newer than the one that Python has already loaded.
+  target_link_options(tilewright_python PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+endif()
+
+# The build folder holds a whole package, for PYTHONPATH.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/tilewright)
+set_target_properties(tilewright_python PROPERTIES
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS tilewright/*.py)
+foreach(module ${modules})
+  cmake_path(GET module FILENAME name)
+  file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC COPY_ON_ERROR)
+endforeach()
+
+install(TARGETS tilewright_python DESTINATION tilewright COMPONENT python EXCLUDE_FROM_ALL)

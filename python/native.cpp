@@ -1,0 +1,201 @@
+// tilewright._native: the C++ interface as it is. The Python package gives it its manners.
+//
+// The GIL is released around everything that can wait for a device, and nothing that the engine
+// calls takes it: a thread that holds the GIL may be waiting for the device's lock.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/set.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <atomic>
+
+#include "command_line.h"
+#include "tilewright/tilewright.h"
+
+namespace tilewright::python {
+namespace {
+
+namespace nb = nanobind;
+
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using Shape = std::vector<std::int64_t>;
+
+template <class Byte>
+using Bytes = nb::ndarray<nb::numpy, Byte, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+/// Set by one thread to end the runs of others.
+struct Flag {
+  std::atomic<bool> raised = false;
+};
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const nb::object type =
+        nb::module_::import_("tilewright.errors").attr("BY_KIND")[nb::cast(error.kind())];
+    // A damaged model's names need not be UTF-8.
+    const nb::object message = nb::bytes(error.what()).attr("decode")("utf-8", "backslashreplace");
+    PyErr_SetObject(type.ptr(), message.ptr());
+  }
+}
+
+/// Binds the values up to `last` under the names that `to_string` gives them.
+template <class Enum>
+void bind_named(nb::module_& module, const char* name, Enum last) {
+  nb::enum_<Enum> values(module, name);
+  for (int i = 0; i <= static_cast<int>(last); ++i) {
+    values.value(std::string(to_string(static_cast<Enum>(i))).c_str(), static_cast<Enum>(i));
+  }
+}
+
+void bind_enums(nb::module_& module) {
+  bind_named(module, "DType", DType::f64);
+  bind_named(module, "Backend", Backend::gles);
+  nb::enum_<Precision>(module, "Precision")
+      .value("f32", Precision::f32)
+      .value("f16", Precision::f16);
+  nb::enum_<ErrorKind>(module, "ErrorKind")
+      .value("invalid_model", ErrorKind::invalid_model)
+      .value("invalid_input", ErrorKind::invalid_input)
+      .value("unsupported", ErrorKind::unsupported)
+      .value("no_device", ErrorKind::no_device)
+      .value("out_of_memory", ErrorKind::out_of_memory)
+      .value("device_lost", ErrorKind::device_lost)
+      .value("io", ErrorKind::io)
+      .value("cancelled", ErrorKind::cancelled)
+      .value("internal", ErrorKind::internal);
+}
+
+void bind_tensor(nb::module_& module) {
+  nb::class_<Tensor>(module, "Tensor")
+      .def_static(
+          "borrow",
+          [](DType dtype, Shape shape, const Bytes<const std::uint8_t>& bytes) {
+            // The engine writes to no input.
+            auto* first = reinterpret_cast<std::byte*>(const_cast<std::uint8_t*>(bytes.data()));
+            return Tensor::borrow(dtype, std::move(shape), {first, bytes.size()});
+          },
+          nb::arg(), nb::arg(), nb::arg().noconvert(), nb::keep_alive<0, 3>())
+      .def_prop_ro("dtype", &Tensor::dtype)
+      .def_prop_ro("shape", &Tensor::shape)
+      .def_prop_ro("on_device", &Tensor::on_device)
+      .def(
+          "to_host", [](const Tensor& tensor) { return tensor.to_host(); }, WithoutGil())
+      .def(
+          "bytes",
+          [](const Tensor& tensor) {
+            return Bytes<std::uint8_t>(tensor.bytes().data(), {tensor.bytes().size()});
+          },
+          nb::rv_policy::reference_internal);
+}
+
+void bind_device(nb::module_& module) {
+  nb::class_<DeviceInfo>(module, "DeviceInfo")
+      .def_ro("backend", &DeviceInfo::backend)
+      .def_ro("index", &DeviceInfo::index)
+      .def_ro("name", &DeviceInfo::name)
+      .def_ro("driver", &DeviceInfo::driver)
+      .def_ro("software", &DeviceInfo::software);
+  module.def("list_devices", [] { return list_devices().devices; }, WithoutGil());
+
+  nb::class_<Device>(module, "Device")
+      .def_static(
+          "open",
+          [](std::optional<Backend> backend, std::optional<int> index) {
+            return Device({.backend = backend, .index = index});
+          },
+          nb::arg().none(), nb::arg().none(), WithoutGil())
+      .def_prop_ro("info", &Device::info)
+      .def("upload", &Device::upload, WithoutGil());
+}
+
+void bind_model(nb::module_& module) {
+  nb::class_<TensorInfo>(module, "TensorInfo")
+      .def_ro("name", &TensorInfo::name)
+      .def_ro("dtype", &TensorInfo::dtype)
+      .def_ro("shape", &TensorInfo::shape);
+
+  nb::class_<Model>(module, "Model")
+      .def_static("load", &Model::load, WithoutGil())
+      .def_static("from_bytes",
+                  [](const nb::bytes& bytes) {
+                    const std::span file(static_cast<const std::byte*>(bytes.data()), bytes.size());
+                    const nb::gil_scoped_release released;
+                    return Model::from_bytes({file.begin(), file.end()});
+                  })
+      .def_prop_ro("inputs", &Model::inputs)
+      .def_prop_ro("outputs", &Model::outputs)
+      .def_prop_ro("metadata", &Model::metadata);
+}
+
+Tensors run(const Session& session, const Tensors& inputs, std::set<std::string> device_outputs,
+            std::optional<std::uint64_t> seed, const Flag* stop) {
+  return session.run(inputs, {.device_outputs = std::move(device_outputs),
+                              .seed = seed,
+                              .cancelled = [stop] { return stop != nullptr && stop->raised; }});
+}
+
+void bind_session(nb::module_& module) {
+  nb::class_<Flag>(module, "Flag")
+      .def(nb::init())
+      .def_prop_rw(
+          "raised", [](const Flag& flag) { return flag.raised.load(); },
+          [](Flag& flag, bool raised) { flag.raised = raised; });
+
+  nb::class_<SessionOptions>(module, "SessionOptions")
+      .def(nb::init())
+      .def_rw("precision", &SessionOptions::precision)
+      .def_rw("f32_nodes", &SessionOptions::f32_nodes)
+      .def_rw("dims", &SessionOptions::dims)
+      .def_rw("tuning", &SessionOptions::tuning)
+      .def_rw("narrow_f64", &SessionOptions::narrow_f64);
+
+  nb::class_<KernelTime>(module, "KernelTime")
+      .def_ro("nodes", &KernelTime::nodes)
+      .def_ro("kernel", &KernelTime::kernel)
+      .def_ro("milliseconds", &KernelTime::milliseconds);
+
+  nb::class_<Session>(module, "Session")
+      .def_static(
+          "open",
+          [](const Device& device, const Model& model, const SessionOptions& options) {
+            return Session(device, model, options);
+          },
+          WithoutGil())
+      .def("run", run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), WithoutGil())
+      .def("prepare", nb::overload_cast<const Session::Shapes&>(&Session::prepare, nb::const_),
+           WithoutGil())
+      .def("profile", nb::overload_cast<const Tensors&>(&Session::profile, nb::const_),
+           WithoutGil())
+      .def_prop_ro("pipelines",
+                   [](const Session& session) { return session.statistics().pipelines; });
+}
+
+int run_command_line(const std::vector<nb::bytes>& words) {
+  std::vector<const char*> argv;
+  argv.reserve(words.size());
+  for (const nb::bytes& word : words) argv.push_back(word.c_str());
+  return cli::run_command_line(static_cast<int>(argv.size()), argv.data());
+}
+
+}  // namespace
+
+NB_MODULE(_native, module) {
+  nb::set_leak_warnings(false);  // Devices stay open until the process ends.
+  nb::register_exception_translator(translate);
+  module.attr("version") = TILEWRIGHT_VERSION;
+  bind_enums(module);
+  bind_tensor(module);
+  bind_device(module);
+  bind_model(module);
+  bind_session(module);
+  module.def("run_command_line", run_command_line);
+}
+
+}  // namespace tilewright::python

@@ -1,0 +1,71 @@
+"""Devices, each of which a process opens once."""
+
+import threading
+import warnings
+from dataclasses import dataclass
+from typing import Literal
+
+from . import _native
+from .errors import require_among
+
+Backend = Literal["vulkan", "webgpu", "gles"]
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    backend: str
+    index: int  #: Among the devices of its back end.
+    name: str
+    driver: str
+    software: bool  #: The driver runs shaders on the CPU.
+
+
+def list_devices() -> list[DeviceInfo]:
+    """This machine's devices, best first."""
+    return [describe(info) for info in _native.list_devices()]
+
+
+def describe(info: _native.DeviceInfo) -> DeviceInfo:
+    return DeviceInfo(info.backend.name, info.index, info.name, info.driver, info.software)
+
+
+@dataclass(frozen=True)
+class Device:
+    """A choice of device, which is opened when it is first used. The default is the best one."""
+
+    backend: Backend | None = None
+    index: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.backend is not None:
+            require_among(_native.Backend.__members__, self.backend, "back end")
+
+    @property
+    def info(self) -> DeviceInfo:
+        return describe(opened(self).info)
+
+
+_lock = threading.Lock()
+_by_choice: dict[Device, _native.Device] = {}
+
+
+def opened(choice: Device) -> _native.Device:
+    """Choices that name the same device share it, and so can share tensors."""
+    with _lock:
+        if choice not in _by_choice:
+            backend = None if choice.backend is None else _native.Backend[choice.backend]
+            device = _native.Device.open(backend, choice.index)
+            info = describe(device.info)
+            same = [other for other in _by_choice.values() if describe(other.info) == info]
+            _by_choice[choice] = same[0] if same else device
+            if info.software and not same:
+                message = f"Tilewright is running on {info.name}, a software driver and not a GPU"
+                warnings.warn(message, RuntimeWarning, stacklevel=3)
+        return _by_choice[choice]
+
+
+def forget(lost: _native.Device) -> None:
+    """The next session opens the device again."""
+    with _lock:
+        for choice in [choice for choice, device in _by_choice.items() if device is lost]:
+            del _by_choice[choice]

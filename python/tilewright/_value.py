@@ -1,0 +1,102 @@
+"""A tensor that may be on a device."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _native
+from ._arrays import Array, as_array, as_tensor, engine_type, onnx_type, view_of
+from ._device import Device, opened
+from .errors import InvalidInputError
+
+Place = str | Device
+
+
+def device_at(place: Place, index: int = 0) -> Device | None:
+    """None for "cpu". Any other of ONNX Runtime's names, such as "cuda", means a GPU."""
+    if isinstance(place, Device):
+        return place
+    return None if place == "cpu" else Device(index=index or None)
+
+
+class OrtValue:
+    """A tensor in host memory or on a device. Make one with the class methods."""
+
+    def __init__(self, contents: Array | _native.Tensor, device: _native.Device | None) -> None:
+        self._contents = contents
+        self._device = device
+
+    @classmethod
+    def ortvalue_from_numpy(
+        cls, array: Any, device_type: Place = "cpu", device_id: int = 0
+    ) -> Self:
+        """On the host it shares the array's memory, and on a device it is a copy."""
+        choice = device_at(device_type, device_id)
+        if choice is None:
+            return cls(as_array(array), None)
+        device = opened(choice)
+        return cls(device.upload(as_tensor(as_array(array))), device)
+
+    @classmethod
+    def ortvalue_from_shape_and_type(
+        cls, shape: Any, element_type: DTypeLike, device_type: Place = "cpu", device_id: int = 0
+    ) -> Self:
+        return cls.ortvalue_from_numpy(np.zeros(shape, element_type), device_type, device_id)
+
+    @classmethod
+    def from_dlpack(cls, tensor: Any) -> Self:
+        return cls(np.from_dlpack(tensor), None)
+
+    def numpy(self) -> Array:
+        """The array itself on the host, and a copy from a device."""
+        if isinstance(self._contents, np.ndarray):
+            return self._contents
+        return view_of(self._contents.to_host())
+
+    def update_inplace(self, array: Any) -> None:
+        """Replaces the elements, with as many of the same type."""
+        self._assign(OrtValue(as_array(array), None))
+
+    def shape(self) -> list[int]:
+        return list(self._contents.shape)
+
+    def data_type(self) -> str:
+        dtype = self._contents.dtype
+        return onnx_type(engine_type(dtype) if isinstance(dtype, np.dtype) else dtype)
+
+    def device_name(self) -> str:
+        return "cpu" if self._device is None else "gpu"
+
+    def is_tensor(self) -> bool:
+        return True
+
+    def has_value(self) -> bool:
+        return True
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(self.numpy(), dtype) if copy else np.asarray(self.numpy(), dtype)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        """Other libraries cannot read a device's buffers, so they are given a copy on the host."""
+        if self._device is not None and options.get("copy") is False:
+            raise BufferError("a tensor on a device can be exported only as a copy")
+        return self.numpy().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return np.empty(0).__dlpack_device__()
+
+    def __repr__(self) -> str:
+        return f"OrtValue({self.data_type()}, {self.shape()}, {self.device_name()})"
+
+    def _tensor(self) -> _native.Tensor:
+        contents = self._contents
+        return as_tensor(contents) if isinstance(contents, np.ndarray) else contents
+
+    def _assign(self, other: "OrtValue") -> None:
+        if (other.data_type(), other.shape()) != (self.data_type(), self.shape()):
+            raise InvalidInputError(f"{self} cannot hold the elements of {other}")
+        if self._device is None:
+            self.numpy()[...] = other.numpy()
+        else:
+            self._contents = self._device.upload(other._tensor())

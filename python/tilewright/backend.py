@@ -1,0 +1,67 @@
+"""Tilewright as an `onnx.backend`. It needs the onnx package."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from onnx.backend import base
+
+import onnx
+
+from ._arrays import as_array
+from ._session import InferenceSession
+
+
+class BackendRep(base.BackendRep):
+    def __init__(self, session: InferenceSession) -> None:
+        self.session = session
+
+    def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Takes the inputs by name or in order, or the only one. Outputs index either way."""
+        if not isinstance(inputs, Mapping):
+            values = inputs if isinstance(inputs, list | tuple) else [inputs]
+            inputs = dict(zip((x.name for x in self.session.get_inputs()), values, strict=True))
+        named = base.namedtupledict("Outputs", [y.name for y in self.session.get_outputs()])
+        return tuple.__new__(named, self.session.run(None, inputs))
+
+
+class Backend(base.Backend):
+    """Whichever device is named, models run on a GPU. The keyword `sess_options` is passed on."""
+
+    @classmethod
+    def prepare(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> BackendRep:
+        options = kwargs.get("sess_options")
+        return BackendRep(InferenceSession(model.SerializeToString(), options))
+
+    @classmethod
+    def run_node(
+        cls,
+        node: onnx.NodeProto,
+        inputs: Any,
+        device: str = "CPU",
+        outputs_info: Any = None,
+        **kwargs: Any,
+    ) -> tuple[Any, ...]:
+        helper = onnx.helper
+        feed = dict(zip(filter(None, node.input), map(as_array, inputs), strict=True))
+        declared = [
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
+            for name, x in feed.items()
+        ]
+        outputs = [onnx.ValueInfoProto(name=name) for name in node.output if name]
+        version = kwargs.get("opset_version", onnx.defs.onnx_opset_version())
+        model = helper.make_model(
+            helper.make_graph([node], "node", declared, outputs),
+            opset_imports=[helper.make_opsetid(node.domain, version)],
+        )
+        return cls.prepare(onnx.shape_inference.infer_shapes(model), device, **kwargs).run(feed)
+
+    @classmethod
+    def supports_device(cls, device: str) -> bool:
+        return device.partition(":")[0] in ("CPU", "CUDA")
+
+
+is_compatible = Backend.is_compatible
+prepare = Backend.prepare
+run_model = run = Backend.run_model
+run_node = Backend.run_node
+supports_device = Backend.supports_device

@@ -1,0 +1,268 @@
+"""The Python package, beside ONNX Runtime on the same calls."""
+
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import onnxruntime
+import pytest
+import tilewright
+import tilewright.backend
+from numpy.testing import assert_allclose, assert_array_equal
+from support import parse_model, save_model
+from tilewright import errors
+
+import onnx
+
+STEP = """(float[batch,?] x, float[batch,?] state) => (float[batch,?] next, int64[batch] best) {
+    next = Add(x, state)
+    best = ArgMax<axis=1, keepdims=0>(next)
+}"""
+X = np.random.default_rng(0).standard_normal((3, 5), np.float32)
+FEED = {"x": X, "state": X * X}
+
+
+def session_of(graph, **options):
+    model = parse_model(graph).SerializeToString()
+    return tilewright.InferenceSession(model, tilewright.SessionOptions(**options))
+
+
+def identity(declared):
+    return session_of(f"({declared} x) => ({declared} y) {{ y = Identity(x) }}")
+
+
+@pytest.fixture(scope="module")
+def step():
+    return session_of(STEP)
+
+
+def usual_calls(ort, source):
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.intra_op_num_threads = 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = ort.InferenceSession(source, sess_options=options, providers=["CPUExecutionProvider"])
+    binding = session.io_binding()
+    binding.bind_cpu_input("x", X)
+    binding.bind_input("state", "cpu", 0, np.float32, X.shape, X.ctypes.data)
+    binding.bind_output("best")
+    binding.bind_output("next", "cpu", 0, np.float32, X.shape, (filled := 0 * X).ctypes.data)
+    session.run_with_iobinding(binding)
+    values = {name: ort.OrtValue.ortvalue_from_numpy(x) for name, x in FEED.items()}
+    (value,) = session.run_with_ort_values(["next"], values)
+    arrays = [
+        *session.run(None, FEED),
+        *session.run(["best", "next"], input_feed=FEED, run_options=ort.RunOptions()),
+        *session.run([], {"x": [[1, 2.5]], "state": [[3, 0]]}),
+        *binding.copy_outputs_to_cpu(),
+        filled,
+        value.numpy(),
+    ]
+    return {
+        "inputs": [(x.name, x.type, x.shape) for x in session.get_inputs()],
+        "outputs": [(y.name, y.type, y.shape[0]) for y in session.get_outputs()],
+        "metadata": session.get_modelmeta().custom_metadata_map,
+        "value": (value.shape(), value.data_type(), value.device_name(), value.is_tensor()),
+        "arrays": [(array.dtype, array.tolist()) for array in arrays],
+    }
+
+
+@pytest.mark.parametrize("source", [str, Path, Path.read_bytes])
+def test_one_changed_import(source):
+    model = parse_model(STEP)
+    onnx.helper.set_model_props(model, {"names": "{0: 'café'}"})
+    onnx.save(model, path := Path("модель 1.onnx"))
+    assert usual_calls(tilewright, source(path)) == usual_calls(onnxruntime, source(path))
+
+
+def test_onnx_runtimes_own_options_are_accepted():
+    session = tilewright.InferenceSession(save_model(STEP), onnxruntime.SessionOptions())
+    assert_array_equal(session.run(["next"], FEED, onnxruntime.RunOptions())[0], X + X * X)
+
+
+class OnlyDLPack:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+LAYOUTS = {
+    "transposed": X.T,
+    "reversed": X[::-1, ::2],
+    "broadcast": np.broadcast_to(X[0], (4, 5)),
+    "big-endian": X.astype(">f4"),
+    "unaligned": np.frombuffer(b"\0" + X.tobytes(), np.float32, offset=1).reshape(X.shape),
+    "empty": X[:0],
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_any_layout(step, name):
+    x = LAYOUTS[name]
+    assert_array_equal(step.run(["next"], {"x": x, "state": x})[0], x + x, strict=True)
+
+
+def test_dlpack_in_and_out(step):
+    feed = {"x": OnlyDLPack(X.T), "state": tilewright.OrtValue.from_dlpack(OnlyDLPack(X.T))}
+    for kept in [set(), {"next"}]:
+        (value,) = step.run_with_ort_values(["next"], feed, device_outputs=kept)
+        assert_array_equal(np.from_dlpack(value), 2 * X.T, strict=True)
+
+
+@pytest.mark.parametrize(
+    "dtype", [bool, np.int8, np.uint16, np.int64, np.float16, ml_dtypes.bfloat16, np.float64]
+)
+def test_types_and_scalars(dtype):
+    name = onnx.TensorProto.DataType.Name(onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+    session = identity(name.lower())
+    assert session.get_inputs()[0].type == f"tensor({name.lower()})"
+    assert_array_equal(session.run(None, {"x": dtype(3)})[0], np.array(3, dtype), strict=True)
+
+
+def test_outputs_are_the_callers_own():
+    session = session_of("(float[N] x) => (float[N] y) { y = Neg(x) }")
+    outputs = [session.run(None, {"x": np.full(1 << 14, i, np.float32)})[0] for i in range(4)]
+    del session
+    outputs[0] += 7
+    assert [set(output) for output in outputs] == [{7}, {-1}, {-2}, {-3}]
+
+
+def test_state_stays_on_the_device(backend):
+    device = tilewright.Device(backend)
+    session = session_of(STEP, device=device)
+    assert session.device.backend == backend and session.device in tilewright.list_devices()
+    binding = session.io_binding()
+    binding.bind_cpu_input("x", X)
+    state = tilewright.OrtValue.ortvalue_from_numpy(X, device)
+    for _ in range(3):
+        binding.bind_ortvalue_input("state", state)
+        binding.bind_output("next", "cuda")
+        session.run_with_iobinding(binding)
+        (state,) = binding.get_outputs()
+        assert state.device_name() == "gpu"
+    assert_array_equal(state.numpy(), X + X + X + X)
+
+
+def test_a_bound_value_is_updated_in_place(step):
+    state = tilewright.OrtValue.ortvalue_from_shape_and_type(X.shape, np.float32, "cuda")
+    state.update_inplace(X)
+    binding = step.io_binding()
+    binding.bind_cpu_input("x", X)
+    binding.bind_ortvalue_input("state", state)
+    binding.bind_ortvalue_output("next", state)
+    step.run_with_iobinding(binding)
+    step.run_with_iobinding(binding)
+    assert_array_equal(np.asarray(state), X + X + X)
+    with pytest.raises(errors.InvalidInputError, match=r"\[3, 5\].*\[5\]"):
+        state.update_inplace(X[0])
+
+
+def test_prepare_compiles_what_the_run_needs():
+    session = session_of("(float[N,5] x) => (float[N,5] y) { y = Softsign(x) }")
+    session.prepare({"x": X.shape})
+    compiled = session._session.pipelines
+    assert_allclose(session.run(None, {"x": X})[0], X / (1 + abs(X)), rtol=1e-6)
+    assert session._session.pipelines == compiled > 0
+    assert len(session.profile({"x": X})) == 1
+
+
+def test_threads_share_a_session(step):
+    with ThreadPoolExecutor(4) as pool:
+        outputs = pool.map(lambda i: step.run(None, {"x": X, "state": i * X})[0], range(40))
+        assert_array_equal(list(outputs), [X + i * X for i in range(40)])
+
+
+def test_run_async(step):
+    calls = queue.Queue()
+    step.run_async(["next"], FEED, lambda *call: calls.put(call), "good")
+    (output,), *rest = calls.get(timeout=300)
+    assert_array_equal(output, X + X * X)
+    assert rest == ["good", ""]
+    step.run_async(None, {}, lambda *call: calls.put(call), "bad")
+    assert '"x" is missing' in calls.get(timeout=300)[2]
+
+
+def test_python_goes_on_during_a_run_and_can_end_it():
+    session = session_of("""(bool go, float x) => (float y) {
+        y = Loop("", go, x) <body = body (int64 i, bool go_in, float a) => (bool go_out, float b) {
+            b = Abs(a)
+            go_out = Equal(a, b)
+        }>
+    }""")
+    options, started = tilewright.RunOptions(), threading.Event()
+
+    def run_for_ever():
+        started.set()
+        session.run(None, {"go": True, "x": 1}, options)
+
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(run_for_ever)
+        started.wait()
+        time.sleep(0.1)
+        options.terminate = True
+        assert isinstance(running.exception(), errors.CancelledError)
+
+
+def test_a_seed_repeats_random_numbers():
+    session = session_of("() => (float[9] y) { y = RandomUniform<shape=[9]>() }")
+    first, again, other = (session.run(None, {}, tilewright.RunOptions(seed=s)) for s in (1, 1, 2))
+    assert first[0].tolist() == again[0].tolist() != other[0].tolist()
+
+
+@pytest.mark.parametrize("source", [str, Path.read_bytes])
+def test_a_pickle_runs_in_another_process_with_its_options(source):
+    options = tilewright.SessionOptions()
+    options.add_free_dimension_override_by_name("batch", 3)
+    session = tilewright.InferenceSession(source(Path(save_model(STEP))), options)
+    with pytest.raises(errors.InvalidInputError, match=r"f32\[3,"):
+        pickle.loads(pickle.dumps(session)).run(None, {"x": X.T, "state": X.T})
+    script = "import pickle, sys; s, x = pickle.load(sys.stdin.buffer); print(s.run(None, x)[1])"
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], input=pickle.dumps((session, FEED)), cwd="/"
+    )
+    assert printed.decode().strip() == str((X + X * X).argmax(1))
+
+
+@pytest.mark.parametrize(
+    ("names", "feed", "words"),
+    [
+        (None, {"x": X}, ['"state" is missing']),
+        (None, FEED | {"z": X}, ['"z"', '"state"']),
+        (None, FEED | {"x": X.astype(np.float64)}, ['"x"', "f32", "f64"]),
+        (None, FEED | {"x": X[0]}, ['"x"', "[5]"]),
+        (None, FEED | {"x": np.array(["word"])}, ['"x"', "<U4"]),
+        (None, FEED | {"x": [[1], [2, 3]]}, ['"x"']),
+        (["worst"], FEED, ['"worst"', '"best"']),
+    ],
+)
+def test_a_wrong_call_is_explained(step, names, feed, words):
+    with pytest.raises(errors.InvalidInputError) as raised:
+        step.run(names, feed)
+    assert all(word in str(raised.value) for word in words), raised.value
+
+
+def test_errors_have_types():
+    with pytest.raises(errors.FileError, match=r"absent\.onnx"):
+        tilewright.InferenceSession("absent.onnx")
+    with pytest.raises(errors.InvalidModelError):
+        tilewright.InferenceSession(b"\xff" * 20)
+    with pytest.raises(errors.UnsupportedError, match="Frobnicate"):
+        session_of("(float x) => (float y) { y = Frobnicate(x) }")
+    with pytest.raises(errors.NoDeviceError, match="99"):
+        session_of(STEP, device=tilewright.Device(index=99))
+    with pytest.raises(errors.InvalidInputError, match='"f8"'):
+        session_of(STEP, precision="f8")
+
+
+def test_the_onnx_backend():
+    outputs = tilewright.backend.prepare(parse_model(STEP)).run([X, X])
+    assert_array_equal(outputs["next"], 2 * X)
+    assert_array_equal(outputs[1], X.argmax(1))
+    node = onnx.helper.make_node("Transpose", ["x"], ["y"])
+    assert_array_equal(tilewright.backend.run_node(node, [X])[0], X.T)
