@@ -63,7 +63,7 @@ copy_libraries "$pack/loaders" "${loaders[@]}"
 
 cat >"$pack/activate" <<'END'
 pack=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-export PATH=$pack/bin:$PATH PYTHONUNBUFFERED=1
+export PATH=$pack/bin:$PATH PYTHONUNBUFFERED=1 ORT_DISABLE_TELEMETRY=1
 export LD_LIBRARY_PATH=$pack/loaders${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 export TILEWRIGHT_ONNX_DATA=$pack/conformance/data
 export __EGL_VENDOR_LIBRARY_DIRS=/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d
