@@ -7,6 +7,8 @@
 namespace tilewright {
 namespace {
 
+/// A step with more reads than this, such as a binary search, gains nothing from being unrolled.
+constexpr int kMostUnrolledReads = 4;
 constexpr int64_t kMostUnrolledSteps = 32;
 constexpr int kStepsPerTrip = 8;  // A 16-byte load of f16.
 
@@ -26,18 +28,27 @@ int lanes_of(const Task& task) {
   return std::max(lanes, elements_per_word(dtype));
 }
 
+Unroll unroll_for(const Value& value) {
+  int reads = 0;
+  if (value->body.defined()) {
+    for_each_node({&value->body, 1}, [&](const Expr& e) { reads += e.op() == Op::read ? 1 : 0; });
+  }
+  return reads > kMostUnrolledReads ? Unroll::no : Unroll::yes;
+}
+
 /// Calls `visit` with each position in `window` that starts with `outer`.
-void for_each_step(Kernel& k, const Shape& window, const Position& outer,
+void for_each_step(Kernel& k, const Shape& window, const Position& outer, Unroll unroll,
                    const std::function<void(const Position&)>& visit) {
   if (outer.size() == window.size()) return visit(outer);
   const auto go_on = [&](const Expr& index) {
     Position step = outer;
     step.push_back(index);
-    for_each_step(k, window, step, visit);
+    for_each_step(k, window, step, unroll, visit);
   };
   const Dim& extent = window[outer.size()];
   const Dim rest = product(std::span(window).subspan(outer.size()));
-  const int run = rest.is_constant() && rest <= kMostUnrolledSteps
+  const int run = unroll == Unroll::no ? 1
+                  : rest.is_constant() && rest <= kMostUnrolledSteps
                       ? static_cast<int>(extent.fixed())
                   : outer.size() + 1 == window.size() ? alignment(extent, kStepsPerTrip)
                                                       : 1;
@@ -65,7 +76,7 @@ class Puller {
       positions.push_back(position_at(address(lane), value.shape(), order));
       totals.push_back(k_.var("total", cast(dtype, fold_identity(value->fold, value.dtype()))));
     }
-    for_each_step(k_, window_of(value), {}, [&](const Position& step) {
+    for_each_step(k_, window_of(value), {}, unroll_for(value), [&](const Position& step) {
       for (int lane = 0; lane < lanes(); ++lane) {
         totals[lane].set(
             fold(value->fold, totals[lane],
