@@ -1,9 +1,13 @@
 """The quantised operators give ONNX Runtime's integers exactly."""
 
+import json
+from pathlib import Path
+
 import ml_dtypes
 import numpy as np
 import pytest
 from nodes import Node, Samples, Weight
+from support import tilewright
 
 draw = Samples()
 normal, uniform = draw.normal, draw.uniform
@@ -150,3 +154,14 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_operator(name, backend):
     CASES[name].check(backend)
+
+
+def test_four_bit_weights_stay_packed(backend):
+    def memory_and_file_size(columns):
+        n_bits([1], 2048, columns, bits=4, block=128).save()
+        report = tilewright("bench", "model.onnx", "--backend", backend, "--runs", 1, "--json")
+        memory = json.loads(report.stdout)["peak_memory_bytes"]
+        return np.array([memory, Path("model.onnx").stat().st_size])
+
+    more_memory, more_weights = memory_and_file_size(4096) - memory_and_file_size(1024)
+    assert more_weights <= more_memory < 1.5 * more_weights

@@ -1,5 +1,7 @@
 #include "graph/ops/quantization.h"
 
+#include <algorithm>
+
 #include "core/math.h"
 #include "graph/ops.h"
 
@@ -40,7 +42,10 @@ Value round_and_saturate(const Value& steps, const Value& zero_point, int bits) 
 
 Quantized quantize_dynamically(const Value& x) {
   const auto extreme = [&](Fold side) {
-    const Value found = reshape(reduce(side, cast(f32, x), axis_range(0, x.rank())), {});
+    // Each row first, so that the whole device takes part.
+    const Value of_rows =
+        reduce(side, cast(f32, x), axis_range(std::max(x.rank() - 1, 0), x.rank()));
+    const Value found = reshape(reduce(side, of_rows, axis_range(0, x.rank())), {});
     return map(found, [&](const Expr& e) { return fold(side, e, 0.0); });
   };
   const Value low = extreme(Fold::min);
