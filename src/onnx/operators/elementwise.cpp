@@ -3,6 +3,7 @@
 
 #include "core/math.h"
 #include "onnx/operator.h"
+#include "onnx/operators/atan2.h"
 
 namespace tilewright::onnx {
 namespace {
@@ -144,7 +145,10 @@ Value is_inf(const Node& node) {
              [&](const Expr& x) { return is_infinite(x) & select(x < 0, negative, positive); });
 }
 
-Value where(const Node& node) { return select(node.input(0), node.input(1), node.input(2)); }
+Value where(const Node& node) {
+  if (Value angle = recognise_atan2(node)) return angle;
+  return select(node.input(0), node.input(1), node.input(2));
+}
 
 Value convert(DType dtype, const Value& x) {
   if (dtype != f16 || x.dtype() == f16) return cast(dtype, x);

@@ -1,0 +1,24 @@
+"""Functions that exporters spell out in several operators keep their meaning."""
+
+import numpy as np
+from support import run_both, save_model
+
+
+def test_atan2_on_the_axes(backend):
+    model = save_model("""(float[n] y, float[n] x) => (float[n] angle, float[n] other)
+        <float zero = {0}, float pi = {3.14159265}> {
+        slope = Div(y, x)
+        plain = Atan(slope)
+        above = Greater(y, zero)
+        left = Less(x, zero)
+        more = Add(plain, pi)
+        less = Sub(plain, pi)
+        turned = Where(above, more, less)
+        angle = Where(left, turned, plain)
+        swapped = Where(above, less, more)
+        other = Where(left, swapped, plain)
+    }""")
+    y, x = np.float32([[0, 0, 0, 1, -1, 2, -2, 3], [0, 1, -1, 0, 0, -1, -1, 4]])
+    outputs, expected = run_both(model, {"y": y, "x": x}, "--backend", backend)
+    np.testing.assert_allclose(outputs["angle"], np.arctan2(y, x), rtol=1e-6)
+    np.testing.assert_allclose(outputs["other"], expected["other"], rtol=1e-6)
