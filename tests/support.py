@@ -58,4 +58,5 @@ def assert_same_answers(actual, expected, precision="f32"):
     for name in expected:
         assert actual[name].dtype == expected[name].dtype
         found = accuracy(actual[name], expected[name])
+        print(f"{name}: {found}")
         assert found.holds(precision), f"{name}: {found}"
