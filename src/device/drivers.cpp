@@ -84,11 +84,6 @@ std::filesystem::path default_cache_directory() {
   return {};
 }
 
-std::string_view to_string(Backend backend) {
-  constexpr std::array<std::string_view, 3> kNames = {"vulkan", "webgpu", "gles"};
-  return kNames.at(static_cast<std::size_t>(backend));
-}
-
 DeviceList list_devices() {
   DeviceList list;
   for (const Driver& driver : kDrivers) {

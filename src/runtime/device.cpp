@@ -1,6 +1,7 @@
 #include "runtime/device.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "device/drivers.h"
@@ -8,6 +9,11 @@
 #include "runtime/tensor.h"
 
 namespace tilewright {
+
+std::string_view to_string(Backend backend) {
+  constexpr std::array<std::string_view, 3> kNames = {"vulkan", "webgpu", "gles"};
+  return kNames.at(static_cast<std::size_t>(backend));
+}
 
 std::shared_ptr<Buffer> Device::State::allocate(int64_t bytes) {
   std::shared_ptr<Buffer> buffer = allocate_pieces(*gpu_, bytes);
