@@ -1,5 +1,5 @@
 // What the page does with tensors: NumPy's files, and telling pictures from other arrays.
-import { dump, load } from "npyjs";
+import { dump, float16ToFloat32, load } from "npyjs";
 import { Tensor, type Type } from "tilewright";
 
 /** A tensor as it crosses between the page and its worker. */
@@ -41,7 +41,10 @@ function rowMajor(columnMajor: number[], shape: number[]): number[] {
 
 /** The elements, with 16-bit floats widened. */
 export function numbersOf({ type, data }: PlainTensor): Tensor["data"] {
-  if (type === "float16") return Float32Array.from(data as Uint16Array);
+  if (type === "float16") {
+    const bits = new Uint16Array(data.buffer, data.byteOffset, data.length);
+    return Float32Array.from(bits, float16ToFloat32);
+  }
   if (type !== "bfloat16") return data;
   return new Float32Array(Uint32Array.from(data as Uint16Array, (bits) => bits << 16).buffer);
 }

@@ -76,8 +76,8 @@ function showKernels(kernels: KernelTime[]): void {
   const total = kernels.reduce((sum, { milliseconds }) => sum + milliseconds, 0);
   const rows = slowestFirst.map(({ nodes, kernel, milliseconds }) =>
     bar(
-      kernel,
       nodes.join(", "),
+      kernel,
       duration(milliseconds),
       milliseconds / slowestFirst[0].milliseconds,
     ),

@@ -42,6 +42,7 @@ class Tab:
               const outputs = await session.run(Object.fromEntries(named));
               results.push(Object.entries(outputs).map(([name, tensor]) => [name, encode(tensor)]));
             }
+            await session.release();
             return results;
             """,
             {"feeds": feeds, "options": options},

@@ -56,6 +56,7 @@ def products(*shapes):
     return Case(each("MatMul", inputs, arity=2), [inputs])
 
 
+F32 = np.finfo(np.float32)
 MANY = {f"x{i}": normal(2, 1 + i, 3) for i in range(40)}
 TRANSPOSED = {
     "rank8": normal(2, 3, 2, 3, 2, 3, 2, 3),
@@ -77,6 +78,13 @@ CASES = {
                 "large": np.linspace(-200, 200, 25, dtype=np.float32),
             }
         ],
+    ),
+    "constants_at_the_ends_of_the_range": Case(
+        "masked = Mul(x, lowest) high = Mul(x, highest) tiny = Mul(x, smallest)",
+        [{"x": np.float32([0, 1, -1])}],
+        {"lowest": F32.min, "highest": F32.max, "smallest": F32.smallest_normal},
+        rtol=0,
+        atol=0,
     ),
     "aliased_outputs_with_odd_names": Case(
         """ "权重 é" = Mul("in/put:0", "*/ }") "a.b" = Identity("权重 é") "a/b" = Identity("权重 é")

@@ -57,6 +57,19 @@ def test_a_model_can_come_in_any_form(tab):
     assert found == [["x"]] * 5
 
 
+@only_webgl
+def test_the_engine_can_be_served_from_elsewhere(tab):
+    Path("moved.wasm").symlink_to("tilewright/engine.wasm")
+    refusal, names = tab.evaluate(f"""
+        env.wasm.url = "absent.wasm";
+        const refusal = await failure(() => InferenceSession.create("model.onnx"));
+        env.wasm.url = "moved.wasm";
+        {OPEN}
+        return [refusal, session.inputNames];""")
+    assert refusal.startswith("io: cannot load engine.wasm")
+    assert names == ["x"]
+
+
 def test_fetches_choose_outputs_and_fill_tensors(tab):
     found = tab.evaluate(f"""{OPEN}
         const x = floats(1, 2, 3), target = floats(0, 0, 0);
@@ -144,6 +157,23 @@ def test_shares_a_device_and_its_buffers(tab, source):
     for refusal, word in zip(found[5:], ["STORAGE", "16 bytes", "destroyed"], strict=True):
         assert refusal.startswith("invalid_input")
         assert word in refusal
+
+
+@only_webgpu
+def test_a_device_with_only_the_default_limits_and_features(tab):
+    """The product is larger than one binding, and there are no timestamps."""
+    save_model("(float[m,1] a, float[n] b) => (float[m,n] y) { y = Mul(a, b) }")
+    found = tab.evaluate("""
+        env.webgpu.device = (await navigator.gpu.requestAdapter()).requestDevice();
+        const options = { preferredOutputLocation: "gpu-buffer" };
+        const session = await InferenceSession.create("model.onnx", options);
+        const counting = (length) => new Tensor(Float32Array.from({ length }, (_, i) => i));
+        const feeds = (m, n) => ({ a: counting(m).reshape([m, 1]), b: counting(n) });
+        const y = await (await session.run(feeds(8200, 4096))).y.getData(true);
+        const right = y.every((value, i) => value === Math.fround((i >> 12) * (i & 4095)));
+        const kernels = await session.profile(feeds(9, 9));
+        return [y.length, right, kernels.map(({ milliseconds }) => milliseconds >= 0)];""")
+    assert found == [8200 * 4096, True, [True]]
 
 
 def test_release_frees_the_gpus_memory(tab):
