@@ -1,7 +1,9 @@
 #include "device/webgpu/queue.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
+#include <future>
 #include <thread>
 
 #include "core/error.h"
@@ -25,6 +27,20 @@ int64_t staged_bytes(const std::vector<Transfer<Byte>>& transfers) {
   int64_t bytes = 0;
   for (const Transfer<Byte>& transfer : transfers) bytes += staged_bytes(transfer);
   return bytes;
+}
+
+/// One core copies more slowly than the bus does, so several share a long copy.
+void copy_bytes(std::span<const std::byte> from, std::byte* to) {
+  constexpr std::size_t kLeastShare = 1 << 20;
+  static const std::size_t kMostThreads = std::clamp(std::thread::hardware_concurrency(), 1U, 6U);
+  const std::size_t share =
+      from.size() / std::clamp<std::size_t>(from.size() / kLeastShare, 1, kMostThreads);
+  std::vector<std::future<void*>> others;
+  for (; from.size() >= 2 * share; from = from.subspan(share), to += share) {
+    others.push_back(std::async([=] { return std::memcpy(to, from.data(), share); }));
+  }
+  std::memcpy(to, from.data(), from.size());
+  for (std::future<void*>& other : others) other.wait();
 }
 
 }  // namespace
@@ -77,7 +93,7 @@ OwnedCommands Queue::encode_uploads(Submission& submission) {
   auto* mapped = static_cast<std::byte*>(wgpu().BufferGetMappedRange(staging, 0, bytes));
   const Encoder encoder(context_);
   for (int64_t at = 0; const auto& upload : submission.job.uploads) {
-    std::memcpy(mapped + at, upload.host.data(), upload.host.size());
+    copy_bytes(upload.host, mapped + at);
     wgpu().CommandEncoderCopyBufferToBuffer(encoder, staging, at, handle_of(upload.device),
                                             upload.device.offset, staged_bytes(upload));
     at += staged_bytes(upload);
@@ -166,7 +182,7 @@ std::vector<double> Queue::results_of(const Submission& submission) const {
            wgpu().QueueGetTimestampPeriod(context_.queue);
   }
   for (const auto& download : submission.job.downloads) {
-    std::memcpy(download.host.data(), mapped, download.host.size());
+    copy_bytes({mapped, download.host.size()}, download.host.data());
     mapped += staged_bytes(download);
   }
   wgpu().BufferUnmap(*submission.downloads.buffer);

@@ -28,9 +28,9 @@ TEST_SUITE_BEGIN("device");
 
 TEST_CASE("transfers of any length keep their bytes and spare the rest") {
   on_each_backend([](Gpu& gpu) {
-    const Words before = counting(100'000);
+    const Words before = counting(800'000);
     const Words after = affine(before, 77, 5);
-    for (const std::size_t length : {1, 3, 4, 17, 4096, 70'001, 399'999}) {
+    for (const std::size_t length : {1, 3, 4, 17, 4096, 70'001, 3'199'999}) {
       CAPTURE(length);
       const Region region = region_for(gpu, before);
       std::vector<std::byte> back(length + 1, std::byte{42});
