@@ -46,9 +46,9 @@ class Node:
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), "model.onnx")
         return inputs
 
-    def check(self, backend):
+    def check(self, *options):
         """Integers must be equal, and floats within 1e-5 of the largest; 2e-3 if they are f16."""
-        actual, expected = run_both("model.onnx", self.save(), "--backend", backend)
+        actual, expected = run_both("model.onnx", self.save(), *options)
         for name, wanted in expected.items():
             if wanted.dtype.kind != "f":
                 np.testing.assert_array_equal(actual[name], wanted, err_msg=name, strict=True)

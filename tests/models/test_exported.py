@@ -118,7 +118,10 @@ def test_whisper_cached_decoder(exported, speech_features, backend):
     start = ["<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"]
     prompt = torch.tensor([tokenizer.convert_tokens_to_ids(start)])
     with torch.no_grad():
-        first = load_whisper()(torch.from_numpy(speech_features), decoder_input_ids=prompt[:, :-1])
+        whisper = load_whisper()
+        first = whisper(torch.from_numpy(speech_features), decoder_input_ids=prompt[:, :-1])
+        heard = (first.encoder_last_hidden_state,)
+        uncached = whisper(encoder_outputs=heard, decoder_input_ids=prompt).logits[0, -1]
     own = tensors_of(first.past_key_values.self_attention_cache)
     cache = own + tensors_of(first.past_key_values.cross_attention_cache)
     tensors = {"token": prompt[:, -1:], "states": first.encoder_last_hidden_state}
@@ -129,7 +132,7 @@ def test_whisper_cached_decoder(exported, speech_features, backend):
     model = exported("whisper-decoder", exporter(load_whisper, whisper_step, inputs, outputs))
     actual, expected = run_both(model, inputs, "--backend", backend)
     assert_same_answers(actual, expected)
-    assert tokenizer.decode([actual["logits"].argmax()]).strip().lower() == "hello"
+    assert actual["logits"].argmax() == uncached.argmax().item()
 
 
 def test_gpt2_decodes_the_same_tokens(exported, backend):

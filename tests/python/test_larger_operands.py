@@ -90,4 +90,4 @@ CASES = {
 
 @pytest.mark.parametrize("name", CASES)
 def test_operator(name, backend):
-    CASES[name].check(backend)
+    CASES[name].check("--backend", backend)

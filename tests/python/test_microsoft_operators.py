@@ -1,4 +1,7 @@
-"""The operators that ONNX Runtime's optimiser writes give its own answers."""
+"""The operators that ONNX Runtime's optimiser writes give its own answers.
+
+They are made of operations that other tests run on every back end, so one device is enough.
+"""
 
 import numpy as np
 import pytest
@@ -125,5 +128,5 @@ CASES = {
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_operator(name, backend):
-    CASES[name].check(backend)
+def test_operator(name):
+    CASES[name].check()

@@ -153,7 +153,7 @@ CASES = {
 
 @pytest.mark.parametrize("name", CASES)
 def test_operator(name, backend):
-    CASES[name].check(backend)
+    CASES[name].check("--backend", backend)
 
 
 def test_four_bit_weights_stay_packed(backend):

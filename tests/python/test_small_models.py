@@ -72,4 +72,5 @@ def save_sorted(model):
 def test_minilm_variants(backend, variant):
     actual, expected = run_both(variant(), samples.minilm_inputs(), "--backend", backend)
     found = accuracy(actual["last_hidden_state"], expected["last_hidden_state"])
+    print(found)
     assert found.cosine >= REDUCED_COSINE
