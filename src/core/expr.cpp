@@ -246,7 +246,7 @@ Expr Rewriter::operator()(const Expr& e) {
     changed |= !args.back().same(arg);
   }
   Expr result = rule_(e, args);
-  if (!result.defined()) result = changed ? make(e.op(), e.dtype(), std::move(args), e.id()) : e;
+  if (!result.defined()) result = changed ? make(e.op(), e.dtype(), args, e.id()) : e;
   done_.emplace(e.hash(), result);
   return result;
 }

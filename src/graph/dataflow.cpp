@@ -13,7 +13,7 @@ constexpr int64_t kTypicalSymbol = 128;
 constexpr double kLoadWork = 4;
 constexpr double kMostWork = 1e6;
 
-const Expr& without_casts(const Expr& e) {
+Expr without_casts(const Expr& e) {
   return e.op() == Op::cast ? without_casts(e.arg(0)) : e;
 }
 
@@ -132,7 +132,7 @@ Dim Rows::length() const {
 
 std::optional<Rows> rows_of(const Value& value) {
   if (value->primitive != Primitive::reduce || bytes_of(value.dtype()) > 4) return std::nullopt;
-  const Expr& read = without_casts(value->body);
+  const Expr read = without_casts(value->body);
   if (read.op() != Op::read || !read.arg(0).is(1)) return std::nullopt;
   Rows rows{.shape = value->inputs[read.id()].shape(), .folded = {}};
   if (std::ssize(rows.shape) != value.rank()) return std::nullopt;
