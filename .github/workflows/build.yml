@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        command: [.ci/run, ./dev web]
+        command: [.ci/run --thorough, ./dev web]
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates chromium curl gcc git libc6-dev
       - uses: actions/checkout@v4

@@ -4,9 +4,10 @@ import conformance
 import operator_table
 import pytest
 
-SHARDS = 8
+SHARDS = 12
 
 
+@pytest.mark.costly
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_onnx_backend_tests(backend, shard):
     cases = conformance.all_cases()[shard::SHARDS]

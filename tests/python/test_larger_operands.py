@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from nodes import Node, Samples, Weight
 
+pytestmark = pytest.mark.costly
+
 draw = Samples()
 normal, uniform, integers = draw.normal, draw.uniform, draw.integers
 

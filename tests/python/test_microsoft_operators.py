@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from nodes import Node, Samples, Weight
 
+pytestmark = pytest.mark.costly
+
 draw = Samples()
 normal = draw.normal
 

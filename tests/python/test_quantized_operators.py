@@ -9,6 +9,8 @@ import pytest
 from nodes import Node, Samples, Weight
 from support import tilewright
 
+pytestmark = pytest.mark.costly
+
 draw = Samples()
 normal, uniform = draw.normal, draw.uniform
 

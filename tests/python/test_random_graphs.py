@@ -7,6 +7,7 @@ MASKS = ["", "minimum-limits", "no-subgroups", "no-matrices"]
 GRAPHS = 20
 
 
+@pytest.mark.costly
 @pytest.mark.parametrize("mask", MASKS)
 def test_random_graphs_match_onnx_runtime(backend, mask, monkeypatch, tmp_path):
     monkeypatch.setenv("TILEWRIGHT_MASK", mask)

@@ -3,8 +3,11 @@
 import math
 
 import numpy as np
+import pytest
 from nodes import Node
 from support import run, save_model
+
+pytestmark = pytest.mark.costly
 
 COUNT = 40_000
 LIMIT = 2 / math.sqrt(COUNT)  # Kolmogorov's statistic passes this for one seed in a thousand.

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from cases import check, normal, parse
 
+pytestmark = pytest.mark.costly
+
 HIDDEN, WIDTH = 5, 3
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 

@@ -20,8 +20,12 @@ import onnx
 REDUCED_COSINE = 0.99  # For files whose own weights are f16 or quantised.
 
 
-@pytest.mark.parametrize("precision", ["f32", "f16"])
-def test_resnet18(backend, precision):
+@pytest.fixture(autouse=True)
+def with_mesas_optimiser(monkeypatch):
+    monkeypatch.delenv("GALLIVM_PERF", raising=False)
+
+
+def check_resnet18(backend, precision):
     onnx.save(resnet18(), "model.onnx")
     inputs = {"pixels": samples.photographs("cat", "coffee")}
     options = ["--backend", backend, "--precision", precision]
@@ -32,13 +36,29 @@ def test_resnet18(backend, precision):
     assert classes[0] in samples.IMAGENET_CATS
 
 
-@pytest.mark.parametrize(
-    "options", [[], ["--precision", "f16", "--cosine", F16_COSINE]], ids=["f32", "f16"]
-)
-def test_minilm_at_several_shapes_in_one_session(backend, options):
+def check_minilm_at_several_shapes_in_one_session(backend, *options):
     Path("model.onnx").symlink_to(minilm.published())
     minilm.write_case(Path(), [(1, 1), (1, 7), (3, 19), (2, 70), (3, 20)])
     assert "1 of 1 passed" in tilewright("check", ".", "--backend", backend, *options).stdout
+
+
+def test_resnet18(backend):
+    check_resnet18(backend, "f32")
+
+
+@pytest.mark.costly
+def test_resnet18_in_f16(backend):
+    check_resnet18(backend, "f16")
+
+
+def test_minilm(backend):
+    check_minilm_at_several_shapes_in_one_session(backend)
+
+
+@pytest.mark.costly
+def test_minilm_in_f16(backend):
+    options = ["--precision", "f16", "--cosine", F16_COSINE]
+    check_minilm_at_several_shapes_in_one_session(backend, *options)
 
 
 def test_minilm_needs_few_programs():
@@ -68,6 +88,7 @@ def save_sorted(model):
     return "model.onnx"
 
 
+@pytest.mark.costly
 @pytest.mark.parametrize("variant", [minilm_int8, minilm_f16, minilm_q4])
 def test_minilm_variants(backend, variant):
     actual, expected = run_both(variant(), samples.minilm_inputs(), "--backend", backend)

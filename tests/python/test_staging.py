@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from cases import check, normal, parse, refused
 
+pytestmark = pytest.mark.costly
+
 COUNTED_LOOP = """(int64 n, float[B,4] x, float[4,4] w) => (float[B,4] y, float[T,B,4] all) {
     y, all = Loop(n, "", x) <body = step (int64 i, bool go, float[B,4] h)
                                        => (bool on, float[B,4] next, float[B,4] row) {

@@ -6,6 +6,8 @@ from cases import check, normal, parse, refused
 
 from onnx import TensorProto
 
+pytestmark = pytest.mark.costly
+
 DOUBLES = "(double[N] a, double[N] b) => (double[N] y) { t = Mul(a, b) y = Add(t, b) }"
 EXPONENTIAL = "(double[7] a) => (double[7] y) { y = Exp(a) }"
 
