@@ -17,7 +17,7 @@ TuningFile::TuningFile(const std::string& contents) {
   int number = 0;
   for (const auto characters : std::views::split(contents, '\n')) {
     std::string line(characters.begin(), characters.end());
-    if (line.ends_with('\r')) line.pop_back();
+    line.erase(line.find_last_not_of(" \r") + 1);
     if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
     const std::size_t tab = line.find('\t');
     if (++number == 1) {

@@ -133,6 +133,8 @@ def test_tuning_is_stored_added_to_and_used(dense):
     problems = {tune(3), tune(200)}
     stored = dict(line.split("\t") for line in Path("tuning.txt").read_text().splitlines()[2:])
     assert stored.keys() == problems and len(problems) == 2
+    as_an_editor_saves_it = Path("tuning.txt").read_text().replace("\n", " \r\n") + "  "
+    Path("tuning.txt").write_text(as_an_editor_saves_it, "utf-8-sig")
     expected = reference(dense, dict(np.load("inputs.npz")))["y"]
     tuned = run(dense, "-i", "inputs.npz", "--tuning", "tuning.txt")["y"]
     assert_allclose(tuned, expected, atol=1e-5)
