@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfloat>
 #include <utility>
 
 #include "core/error.h"
@@ -16,6 +17,14 @@ bool is_load(const Expr& e) {
 /// `e`, whose loads are guarded already, and 0 where `guard` is false.
 Expr guarded(const Expr& guard, const Expr& e) {
   return is_load(e) ? e : select(guard, e, integer_constant(e.dtype(), 0));
+}
+
+/// It saturates, but an infinity stays one: a softmax must still see that all of a row is masked.
+Expr stored_as_f16(const Expr& x) {
+  const Expr narrow = saturate_to_f16(x);
+  if (narrow.op() != Op::cast) return narrow;
+  const Expr wide = cast(f32, x);
+  return cast(f16, select(abs(wide) > FLT_MAX, wide, narrow.arg(0)));
 }
 
 }  // namespace
@@ -82,7 +91,7 @@ void Operands::store(const Expr& address, const Exprs& elements) {
   const auto& [value, dtype] = buffers_.front();
   Exprs converted;
   for (const Expr& e : elements) {
-    converted.push_back(dtype == f16 && value.dtype() != f16 ? saturate_to_f16(e) : cast(dtype, e));
+    converted.push_back(dtype == f16 && value.dtype() != f16 ? stored_as_f16(e) : cast(dtype, e));
   }
   k_.store(0, address, converted);
 }

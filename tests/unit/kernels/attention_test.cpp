@@ -86,7 +86,8 @@ void check_attention(const Device& device, const Tensors& inputs, bool symbolic,
                                  [](float a, float b) { return std::fabs(a - b); });
   const float tolerance = precision == Precision::f16 ? 2e-3F : 1e-5F;
   CHECK(std::ranges::all_of(error.values<float>(), [&](float e) { return e <= tolerance; }));
-  if (program.caps().workgroups) CHECK(attentions == 1);
+  // One kernel needs bindings for the four inputs and the result.
+  CHECK(attentions == (program.caps().workgroups && program.caps().max_bindings >= 5 ? 1 : 0));
 }
 
 TEST_CASE("attention is fused, and matches naive loops") {
