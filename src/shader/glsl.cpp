@@ -182,6 +182,9 @@ class Printer : Listing {
     line(
         "\nivec2 place(int texel, ivec2 fold) {{ return ivec2(texel & fold.x, texel >> fold.y); "
         "}}");
+    // The built-in's result is mediump, and so would be whatever is computed from it alone.
+    line("vec2 unpack_highp(uint word) {{ return unpackHalf2x16(word); }}");
+    line("#define unpackHalf2x16 unpack_highp");
   }
 
   void fragment_indices(int uniforms) {

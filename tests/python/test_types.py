@@ -35,6 +35,16 @@ def test_casts_between_all_types(backend, source):
     check(model, [[np.array(items).astype(source)]], "--backend", backend)
 
 
+def test_f16_is_computed_in_f32(backend):
+    model = parse("""(float16[N] x, float16[N] y) => (bool[N] less, float16[N] same) {
+        less = Less(x, y)
+        product = Mul(x, y)
+        same = Div(product, y)
+    }""")
+    inputs = list(np.float16(normal(2, 40) * 1000))
+    check(model, [inputs], "--backend", backend, expected=lambda x, y: [x < y, x])
+
+
 def test_f64_is_exact_where_the_device_has_it():
     runs = [[normal(9, dtype=np.float64), np.full(9, 1e100)]]
     check(parse(DOUBLES), runs, "--backend", "vulkan", tolerance=1e-14)
