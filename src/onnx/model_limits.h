@@ -23,6 +23,6 @@ inline constexpr std::int64_t kMaxSingleTrips = 1 << 13;
 inline constexpr std::int64_t kMaxSparseBytes = 1 << 29;
 
 /// Of a tensor whose elements the host must know, such as a shape.
-inline constexpr std::int64_t kMaxKnownElements = 1 << 16;
+inline constexpr std::int64_t kMaxKnownElements = 1 << 13;
 
 }  // namespace tilewright::onnx

@@ -1,6 +1,7 @@
 """Writes the fuzzer's first inputs into a folder: random graphs, and a model for each operator."""
 
 import contextlib
+import copy
 import random
 import sys
 from collections.abc import Iterator
@@ -53,6 +54,32 @@ def single_node(schema: onnx.defs.OpSchema, chance: random.Random) -> onnx.Model
     return helper.make_model(graph, opset_imports=[opset])
 
 
+def disturbed(original: onnx.ModelProto, chance: random.Random) -> onnx.ModelProto:
+    """A copy with a few sizes, types or integers changed, which flipping bytes seldom manages."""
+    model = copy.deepcopy(original)
+    graph = model.graph
+    for _ in range(chance.randint(1, 3)):
+        number = chance.choice([*INTEGERS, 0, 0, -2, 5, 2**15, 2**20, 2**30, -(2**31), 2**62])
+        attributes = [a for node in graph.node for a in node.attribute if a.ints or a.HasField("i")]
+        constants = [tensor for tensor in graph.initializer if tensor.data_type == tensor.INT64]
+        types = [value.type.tensor_type for value in graph.input]
+        sizes = [size for kind in types for size in kind.shape.dim]
+        match chance.choice([*attributes, *constants, *types, *sizes, None]):
+            case onnx.AttributeProto() as attribute if attribute.ints:
+                attribute.ints[chance.randrange(len(attribute.ints))] = number
+            case onnx.AttributeProto() as attribute:
+                attribute.i = number
+            case onnx.TensorProto() as tensor if tensor.raw_data:
+                items = np.frombuffer(tensor.raw_data, np.int64).copy()
+                items[chance.randrange(items.size)] = number
+                tensor.raw_data = items.tobytes()
+            case onnx.TypeProto.Tensor() as kind:
+                kind.elem_type = chance.randint(1, 16)
+            case onnx.TensorShapeProto.Dimension() as size:
+                size.dim_value = chance.choice([0, 1, 4, number])
+    return model
+
+
 def models() -> Iterator[onnx.ModelProto]:
     yield from (grow(seed).finish()[0] for seed in range(GRAPHS))
     chance = random.Random(0)
@@ -69,6 +96,7 @@ def models() -> Iterator[onnx.ModelProto]:
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    for number, model in enumerate(models()):
-        if model.ByteSize() <= MOST_BYTES:
-            (folder / f"{number}.onnx").write_bytes(model.SerializeToString())
+    small = [model for model in models() if model.ByteSize() <= MOST_BYTES]
+    chance = random.Random(1)
+    for number, model in enumerate(small + [disturbed(model, chance) for model in small]):
+        (folder / f"{number}.onnx").write_bytes(model.SerializeToString())
