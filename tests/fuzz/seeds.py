@@ -6,6 +6,7 @@ import random
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from moves import grow
@@ -21,9 +22,11 @@ INTEGERS = [-1, 0, 1, 1, 1, 2, 2, 2, 3, 4, 2**31 - 1, 2**40, 2**63 - 1, -(2**63)
 TYPES = {"float": "float32", "int64": "int64", "uint8": "uint8", "int32": "int32", "bool": "bool"}
 
 
-def any_attribute(kind: str, count: int, chance: random.Random) -> object:
+def any_attribute(kind: Any, count: int, chance: random.Random) -> Any:
     integers = chance.choices(INTEGERS if chance.random() < 0.2 else [1, 2], k=count)
-    return {"INT": integers[0], "INTS": integers, "FLOAT": 0.5, "FLOATS": [1.5] * count}.get(kind)
+    return {"INT": integers[0], "INTS": integers, "FLOAT": 0.5, "FLOATS": [1.5] * count}.get(
+        kind.name
+    )
 
 
 def single_node(schema: onnx.defs.OpSchema, chance: random.Random) -> onnx.ModelProto:
@@ -41,7 +44,7 @@ def single_node(schema: onnx.defs.OpSchema, chance: random.Random) -> onnx.Model
             code = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
             inputs.append(helper.make_tensor_value_info(str(i), code, shape))
     attributes = {
-        name: any_attribute(formal.type.name, max(rank - 2, 1), chance)
+        name: any_attribute(formal.type, max(rank - 2, 1), chance)
         for name, formal in schema.attributes.items()
         if formal.required or chance.random() < 0.3
     }
@@ -84,10 +87,9 @@ def models() -> Iterator[onnx.ModelProto]:
     yield from (grow(seed).finish()[0] for seed in range(GRAPHS))
     chance = random.Random(0)
     page = (Path(__file__).parents[2] / "docs" / "operators.md").read_text()
-    contributed = onnxruntime_pybind11_state.get_all_operator_schema()
-    for schema in onnx.defs.get_all_schemas() + [
-        s for s in contributed if s.domain == "com.microsoft"
-    ]:
+    known = onnxruntime_pybind11_state.get_all_operator_schema()
+    contributed = [schema for schema in known if schema.domain == "com.microsoft"]
+    for schema in [*onnx.defs.get_all_schemas(), *contributed]:
         for _ in range(VARIANTS if schema.name in page else 0):
             with contextlib.suppress(ValueError):  # The operator takes more operands than that.
                 yield single_node(schema, chance)

@@ -61,7 +61,9 @@ def model_of(graph: onnx.GraphProto) -> onnx.ModelProto:
     return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 21)])
 
 
-def evaluate(node: onnx.NodeProto, operands: Sequence[Tensor], feeds: list[dict]) -> list[list]:
+def evaluate(
+    node: onnx.NodeProto, operands: Sequence[Tensor], feeds: list[dict[str, np.ndarray]]
+) -> list[list[np.ndarray]]:
     """The node's outputs for each of the feeds."""
     inputs = [describe(operand, shaped=False) for operand in operands]
     outputs = [helper.make_empty_tensor_value_info(name) for name in node.output]
@@ -154,7 +156,9 @@ class Draft:
         self.results += results
         return results[0]
 
-    def judged(self, name: str, runs: list, noisy: Sequence, inexact: bool) -> Tensor:
+    def judged(
+        self, name: str, runs: list[np.ndarray], noisy: Sequence[np.ndarray], inexact: bool
+    ) -> Tensor:
         if max(run.size for run in runs) > MOST_ELEMENTS or runs[0].ndim > 6:
             raise RejectedError
         if len({run.ndim for run in runs}) > 1:

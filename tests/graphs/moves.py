@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from drafts import RUNS, Draft, RejectedError, Size, Tensor, fixed
@@ -267,7 +268,7 @@ def matmul(d: Draft, x: Tensor) -> None:
     d.add("MatMul", *operands)
 
 
-def window(d: Draft, x: Tensor) -> dict[str, list[int]]:
+def window(d: Draft, x: Tensor) -> dict[str, Any]:
     require(3 <= x.rank <= 5 and is_filled(x))
     count = x.rank - 2
     kernel = [min(d.random.choice([1, 2, 3, 3]), *size) for size in x.sizes[2:]]
