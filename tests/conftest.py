@@ -53,3 +53,9 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def mesas_optimiser(monkeypatch):
+    """.ci/run turns it off, which slows real models. A process reads the setting only once."""
+    monkeypatch.delenv("GALLIVM_PERF", raising=False)

@@ -8,11 +8,14 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import piper.voice
+import pytest
 import samples
 import tilewright
 from huggingface_hub import hf_hub_download
 from numpy.testing import assert_array_equal
 from support import ROOT, save_model
+
+pytestmark = pytest.mark.usefixtures("mesas_optimiser")
 
 
 def test_the_demo_ranks_by_meaning():

@@ -13,6 +13,8 @@ import pytest
 import samples
 from support import ROOT, assert_same_answers, reference, save_model
 
+pytestmark = pytest.mark.usefixtures("mesas_optimiser")
+
 BUILD = Path(os.environ["TILEWRIGHT_BUILD"])
 TRIPLE = "(float[1,N] x) => (float[1,N] y) { t = Add(x, x) y = Add(t, x) }"
 

@@ -21,6 +21,8 @@ from tilewright import errors
 
 import onnx
 
+pytestmark = pytest.mark.usefixtures("mesas_optimiser")
+
 STEP = """(float[batch,?] x, float[batch,?] state) => (float[batch,?] next, int64[batch] best) {
     next = Add(x, state)
     best = ArgMax<axis=1, keepdims=0>(next)

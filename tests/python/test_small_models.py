@@ -17,12 +17,9 @@ from support import assert_same_answers, run_both, tilewright
 
 import onnx
 
+pytestmark = pytest.mark.usefixtures("mesas_optimiser")
+
 REDUCED_COSINE = 0.99  # For files whose own weights are f16 or quantised.
-
-
-@pytest.fixture(autouse=True)
-def with_mesas_optimiser(monkeypatch):
-    monkeypatch.delenv("GALLIVM_PERF", raising=False)
 
 
 def check_resnet18(backend, precision):
