@@ -34,15 +34,14 @@ Expr substituted(const Expr& e, const Position& axes) {
 /// Whether `value` may change along `axis`. Exports expand masks long before they add them.
 bool varies(const Value& value, int axis, int depth = kMostMaps) {
   if (value->primitive != Primitive::map || depth == 0) return true;
-  const Expr body = body_at(value, axes_of(value.shape()),
-                            [&](const Value& input, Position at, const Expr& guard) {
-                              for (int i = 0; i < input.rank(); ++i) {
-                                if (!mentions_axis(at[i], axis) || !varies(input, i, depth - 1))
-                                  at[i] = 0;
-                              }
-                              at.insert(at.begin(), guard);
-                              return make(Op::read, input.dtype(), at);
-                            });
+  const Expr body = body_at(
+      value, axes_of(value.shape()), [&](const Value& input, Position at, const Expr& guard) {
+        for (int i = 0; i < input.rank(); ++i) {
+          if (mentions_axis(at[i], axis) && !varies(input, i, depth - 1)) at[i] = 0;
+        }
+        at.insert(at.begin(), guard);
+        return make(Op::read, input.dtype(), at, static_cast<int64_t>(input.hash()));
+      });
   return mentions_axis(body, axis);
 }
 

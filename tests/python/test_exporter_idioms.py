@@ -1,7 +1,7 @@
 """Functions that exporters spell out in several operators keep their meaning."""
 
 import numpy as np
-from support import run_both, save_model
+from support import assert_same_answers, run_both, save_model
 
 
 def test_atan2_on_the_axes(backend):
@@ -22,3 +22,17 @@ def test_atan2_on_the_axes(backend):
     outputs, expected = run_both(model, {"y": y, "x": x}, "--backend", backend)
     np.testing.assert_allclose(outputs["angle"], np.arctan2(y, x), rtol=1e-6)
     np.testing.assert_allclose(outputs["other"], expected["other"], rtol=1e-6)
+
+
+def test_attention_keeps_a_mask_that_selects_between_constants(backend):
+    model = save_model("""(float[2,n,16] q, float[2,16,n] k, float[2,n,16] v, bool[n,n] visible)
+        => (float[2,n,16] y) <float zero = {0}, float least = {-3.4e38}> {
+        mask = Where(visible, zero, least)
+        scores = MatMul(q, k)
+        masked = Add(scores, mask)
+        weights = Softmax(masked)
+        y = MatMul(weights, v)
+    }""")
+    q, k, v = np.random.default_rng(0).standard_normal((3, 2, 12, 16), np.float32)
+    inputs = {"q": q, "k": k.swapaxes(1, 2).copy(), "v": v, "visible": np.tri(12, dtype=bool)}
+    assert_same_answers(*run_both(model, inputs, "--backend", backend))
