@@ -30,5 +30,5 @@ set_source_files_properties(${root}/src/core/error.cpp PROPERTIES COMPILE_DEFINI
 target_link_options(
   engine PRIVATE -Os -fwasm-exceptions -lembind --no-entry -sEXPORT_ES6 -sMODULARIZE
   -sENVIRONMENT=web,worker -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH
-  -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=4MB -sINCOMING_MODULE_JS_API=locateFile)
+  -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=4MB -sINCOMING_MODULE_JS_API=instantiateWasm)
 set_target_properties(engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/dist)

@@ -3,12 +3,24 @@ import type { Gpu } from "./devices/gpu.js";
 import instantiate, { type Continuation, type Done, type Driver, type Engine } from "./engine.js";
 import { env } from "./env.js";
 import { ERROR_KINDS, explained, messageOf, TilewrightError } from "./error.js";
+import { download } from "./files.js";
 
 let loading: Promise<Engine> | undefined;
 
+/** Emscripten could fetch the file, but its failures also surface as unhandled rejections. */
+async function load(): Promise<Engine> {
+  const file = await download(env.wasm.url ?? new URL("./engine.wasm", import.meta.url));
+  const module = await WebAssembly.compile(await file.arrayBuffer());
+  return new Promise((resolve, reject) => {
+    instantiate({
+      instantiateWasm: (imports, done) =>
+        WebAssembly.instantiate(module, imports).then(done, reject),
+    }).then(resolve, reject);
+  });
+}
+
 export function loadEngine(): Promise<Engine> {
-  const { url } = env.wasm;
-  loading ??= instantiate(url ? { locateFile: () => String(url) } : {}).catch((error) => {
+  loading ??= load().catch((error) => {
     loading = undefined;
     throw new TilewrightError(
       "io",

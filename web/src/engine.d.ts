@@ -72,4 +72,9 @@ export interface Engine {
   ): void;
 }
 
-export default function instantiate(options: { locateFile?(): string }): Promise<Engine>;
+export default function instantiate(options: {
+  instantiateWasm(
+    imports: WebAssembly.Imports,
+    done: (instance: WebAssembly.Instance) => void,
+  ): void;
+}): Promise<Engine>;

@@ -16,7 +16,7 @@ export async function failure(action) {
 }
 
 export function decode({ type, dims, base64 }) {
-  const { constructor: Elements } = new Tensor(type, []).data;
+  const Elements = type === "bfloat16" ? Uint16Array : new Tensor(type, []).data.constructor;
   return new Tensor(type, new Elements(Uint8Array.fromBase64(base64).buffer), dims);
 }
 
