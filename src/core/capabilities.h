@@ -31,6 +31,10 @@ struct Capabilities {
   /// if any of that cannot be had.
   int subgroup_size = 0;
   std::vector<MatrixShape> matrices = {};  ///< Best first.
+
+  /// Each invocation holds an equal part of a matrix, and the same part in every shader.
+  bool matrix_words = false;
+
   bool float64 = false;
   bool narrow_f64 = false;  ///< Without `float64`: the user lets f64 be computed in f32.
 

@@ -211,14 +211,13 @@ Expr less(const Expr& a, const Expr& b) {
                    .args = {Polynomial(left).expr(), Polynomial(right).expr()}});
 }
 
-}  // namespace
-
-Expr simplify_index(Op op, const Exprs& args) {
+Expr simplify(Op op, const Exprs& args) {
   const Expr& a = args.front();
   const Expr& b = args.back();
   switch (op) {
-    case Op::add: return add(args);
-    case Op::multiply: return multiply(args);
+    case Op::add:
+      return args.size() == 2 && (a.is(0) || b.is(0)) ? args[a.is(0) ? 1 : 0] : add(args);
+    case Op::multiply: return args.size() == 2 && b.is(1) ? a : multiply(args);
     case Op::subtract: return a + b * -1;
     case Op::negate: return a * -1;
     case Op::abs: return max(a, -a);
@@ -242,6 +241,31 @@ Expr simplify_index(Op op, const Exprs& args) {
       return provably_less(a, b) || provably_less(b, a) ? Expr(false) : Expr();
     default: return {};
   }
+}
+
+/// An operation that was simplified lately. The lanes of a kernel repeat most of their arithmetic.
+struct Recalled {
+  Op op = Op::constant;
+  Expr a, b, result;
+};
+constexpr std::size_t kRecalled = 8192;
+
+/// Variables of different kernels may have one hash, so only the very same node will do.
+bool identical(const Expr& a, const Expr& b) {
+  return &a.node() == &b.node() || (a.is_constant() && a.same(b));
+}
+
+}  // namespace
+
+Expr simplify_index(Op op, const Exprs& args) {
+  if (args.size() != 2) return simplify(op, args);
+  thread_local std::vector<Recalled> recent(kRecalled);
+  Recalled& slot =
+      recent[mix(mix(args[0].hash(), args[1].hash()), static_cast<Hash>(op)) % kRecalled];
+  if (slot.op != op || !identical(slot.a, args[0]) || !identical(slot.b, args[1])) {
+    slot = {op, args[0], args[1], simplify(op, args)};
+  }
+  return slot.result;
 }
 
 }  // namespace tilewright

@@ -6,6 +6,7 @@
 #include "kernels/contraction/attention.h"
 #include "kernels/contraction/forms.h"
 #include "kernels/contraction/fragments.h"
+#include "kernels/contraction/packed.h"
 #include "kernels/long_folds.h"
 #include "kernels/pull.h"
 #include "kernels/rows.h"
@@ -52,6 +53,7 @@ Problem describe(const Task& task) {
       .a_along_k = is_contiguous_along(task, a, last) || !is_contiguous_along(task, a, last - 1),
       .b_along_k = !is_contiguous_along(task, b, last) && is_contiguous_along(task, b, last - 1),
       .gathers = gathers(task, a),
+      .packable = is_packable(task),
       .result_bytes = bytes_of(task.storage().dtype)};
 }
 
@@ -78,8 +80,14 @@ Passes contraction(const Task& task, const ChooseSchedule& choose) {
                    .identity = task.group.root.hash()});
   }
   Hooks hooks(task, problem, schedule, parts);
-  schedule.form == Schedule::Form::vector ? multiply_by_vectors(hooks) : multiply_tiles(hooks);
-  Passes passes{hooks.finish()};
+  Passes passes;
+  if (schedule.direct) {
+    passes.push_back(pack_weights(task));
+    multiply_by_packed(hooks);
+  } else {
+    schedule.form == Schedule::Form::vector ? multiply_by_vectors(hooks) : multiply_tiles(hooks);
+  }
+  passes.push_back(hooks.finish());
   if (parts) {
     passes.push_back(sum_parts(task, parts));
     passes.back().description = text("sum_parts {}: split={}", problem, schedule.split);

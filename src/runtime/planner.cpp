@@ -135,6 +135,7 @@ class Planner {
       std::move(passes.rbegin(), passes.rend(), std::back_inserter(setup));
     }
     std::move(setup.rbegin(), setup.rend(), std::back_inserter(plan_.setup));
+    std::ranges::move(std::exchange(packing_, {}), std::back_inserter(plan_.setup));
 
     for (std::size_t i = 0; i < targets.size(); ++i) {
       results_[targets[i].key] = inner_.at(results[i].hash());
@@ -146,11 +147,17 @@ class Planner {
     try {
       for (const Pass& pass :
            generate_passes({group, fusion.stored, context_.caps}, context_.choose)) {
+        // A pass may prepare weights for the next, and then it runs once.
+        const Hash written = pass.buffers.front().value.hash();
+        const bool packs =
+            !setup && pass.buffers.front().value->is_constant && !inner_.contains(written);
+        if (packs) slot_of(pass.buffers.front(), fusion, true, true);
+        if (packs && !unmade_.erase(written)) continue;
         Step step{
             .work = work_of(group).expr(), .nodes = group.nodes, .description = pass.description};
         for (const Stored& buffer : pass.buffers)
           step.slots.push_back(slot_of(buffer, fusion, setup, step.slots.empty()));
-        add_dispatches(pass.kernel, std::move(step), steps);
+        add_dispatches(pass.kernel, std::move(step), packs ? packing_ : steps);
       }
     } catch (const Error& error) {
       if (!group.root->origin || error.kind() == ErrorKind::out_of_memory) throw;
@@ -242,6 +249,7 @@ class Planner {
   const PlanContext& context_;
   Carried& carried_;
   Plan plan_;
+  std::vector<Step> packing_;  // Goes after the setup that it reads.
   int epochs_ = 0;
 
   // Slots, by key.

@@ -214,6 +214,23 @@ void Kernel::store(Matrix matrix, const MatrixPlace& place) {
         .matrices = {matrix.id}});
 }
 
+Exprs Kernel::words_of(Matrix matrix) {
+  const MatrixShape shape = syntax_.matrices.at(matrix.id).shape;
+  Exprs words;
+  for (int i = 0; i < shape.k * shape.n / 2 / caps_->subgroup_size; ++i) {
+    words.push_back(declare(Op::variable, "word", u32));
+    emit({.kind = Kind::matrix_word, .target = words.back(), .id = i, .matrices = {matrix.id}});
+  }
+  return words;
+}
+
+Matrix Kernel::matrix_of(const std::string& name, MatrixUse use, MatrixShape shape,
+                         const Exprs& words) {
+  const Matrix matrix = declare(name, use, shape);
+  emit({.kind = Kind::matrix_of_words, .args = words, .matrices = {matrix.id}});
+  return matrix;
+}
+
 void Kernel::scale(Matrix sum, Matrix factors) {
   emit({.kind = Kind::matrix_scale, .matrices = {sum.id, factors.id}});
 }

@@ -109,6 +109,11 @@ class Kernel {
   Matrix zero_matrix(const std::string& name, MatrixShape shape);
   Matrix load(const std::string& name, MatrixUse use, MatrixShape shape, const MatrixPlace& place);
   void store(Matrix matrix, const MatrixPlace& place);
+
+  // This invocation's part of a matrix of f16, with Capabilities::matrix_words.
+  Exprs words_of(Matrix matrix);
+  Matrix matrix_of(const std::string& name, MatrixUse use, MatrixShape shape, const Exprs& words);
+
   void multiply_add(Matrix sum, Matrix a, Matrix b);
   void scale(Matrix sum, Matrix factors);  ///< Element by element.
 

@@ -29,6 +29,8 @@ struct Statement {
     matrix_store,     // The reverse.
     matrix_multiply,  // matrices[0] += matrices[1] * matrices[2].
     matrix_scale,     // matrices[0] *= matrices[1], element by element.
+    matrix_of_words,  // Declares matrices[0], whose elements in this invocation are the words args.
+    matrix_word,      // `target` is word `id` of this invocation's elements of matrices[0].
   };
 
   Kind kind = Kind::let;

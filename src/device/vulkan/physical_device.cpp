@@ -9,6 +9,8 @@
 namespace tilewright::vulkan {
 namespace {
 
+constexpr std::uint32_t kNvidia = 0x10de;
+
 constexpr int kUsualSubgroupSize = 32;
 
 int at_most(std::uint32_t limit, int most = std::numeric_limits<int>::max()) {
@@ -111,6 +113,9 @@ Capabilities PhysicalDevice::capabilities(const CapabilityMask& mask) const {
       .compute_units = compute_units()};
   if (offered.subgroup_size > 0) {
     offered.matrices = matrices();
+    // Others may give several invocations the same elements, as AMD's RDNA 3 does.
+    offered.matrix_words =
+        properties_.vendorID == kNvidia || properties_.vendorID == VK_VENDOR_ID_MESA;
     if (has_several_subgroup_sizes()) {
       const int subgroups = at_most(subgroup_sizes().maxComputeWorkgroupSubgroups, 1024);
       offered.max_invocations =

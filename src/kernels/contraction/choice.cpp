@@ -16,13 +16,13 @@ struct Tiling {
 };
 
 constexpr auto kMatrixTilings = std::to_array<Tiling>({
-    {128, 128, 64, 64}, {128, 128, 32, 64}, {128, 128, 64, 32}, {64, 256, 64, 64},
-    {64, 128, 64, 32},  {64, 64, 32, 64},   {64, 64, 16, 32},   {128, 256, 64, 64},
-    {256, 128, 64, 64}, {256, 64, 64, 64},  {128, 64, 64, 32},  {128, 64, 32, 32},
-    {64, 128, 32, 64},  {64, 128, 32, 32},  {128, 96, 32, 96},  {64, 96, 32, 48},
-    {64, 64, 32, 32},   {128, 32, 32, 32},  {64, 32, 32, 32},   {64, 32, 16, 32},
-    {32, 64, 32, 32},   {32, 64, 16, 32},   {32, 32, 32, 32},   {32, 32, 16, 16},
-    {16, 32, 16, 32},   {128, 16, 32, 16},  {16, 16, 16, 16},
+    {64, 256, 64, 64},   {128, 256, 128, 32}, {128, 256, 64, 64}, {64, 192, 64, 48},
+    {128, 128, 128, 32}, {128, 128, 64, 64},  {128, 128, 32, 64}, {64, 128, 64, 64},
+    {64, 128, 64, 32},   {64, 96, 64, 48},    {64, 96, 32, 48},   {128, 64, 64, 32},
+    {64, 64, 64, 16},    {64, 64, 32, 32},    {32, 128, 32, 32},  {128, 32, 32, 32},
+    {64, 32, 32, 32},    {32, 64, 32, 32},    {32, 64, 32, 16},   {32, 32, 32, 32},
+    {32, 32, 32, 16},    {16, 64, 16, 16},    {16, 32, 16, 32},   {128, 16, 32, 16},
+    {16, 16, 16, 16},
 });
 
 constexpr auto kRegisterTilings = std::to_array<Tiling>({
@@ -63,7 +63,7 @@ double estimate(const Schedule& s, const Problem& p, const Capabilities& caps) {
   const double products = 1.0 * s.tile_m * s.tile_n * s.tile_k;
   const double reuse = 1.0 / s.work_m + 1.0 / s.work_n;
   const double busy =
-      (matrices ? products * (1.0 / 1024 + reuse / 128) : products * (1.0 / 128 + reuse / 128)) +
+      (matrices ? products * (1.0 / 2048 + reuse / 128) : products * (1.0 / 128 + reuse / 128)) +
       bytes / 96;
   const double latency = 600 + busy * std::max(1.0, 128 / threads);
   const double per_unit = ceil_ratio(groups, caps.compute_units);
@@ -85,7 +85,8 @@ void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> ti
              split *= 2) {
           for (const int stages : {1, 2}) {
             if (stages == 2 && p.k <= int64_t{2} * depth * split) continue;
-            all.push_back({form, t.m, t.n, depth, t.work_m, t.work_n, slices, split, stages});
+            all.push_back({form, t.m, t.n, depth, t.work_m, t.work_n, slices, split, stages, true,
+                           matrices && p.packable});
           }
         }
       }

@@ -1,6 +1,7 @@
 #include "kernels/contraction/hooks.h"
 
 #include "core/error.h"
+#include "kernels/contraction/packed.h"
 
 namespace tilewright {
 namespace {
@@ -65,6 +66,29 @@ Expr Hooks::b(const Expr& step, const Expr& column, const Expr& depth) {
 void Hooks::write(const Expr& row, const Expr& column, const Exprs& sums) {
   operands_.write_sums(split_ * extents_.batch.expr() + batch_, first_row_ + row,
                        first_column_ + column, sums);
+}
+
+void Hooks::write(Product& product, Shared memory) {
+  product.drain(
+      memory, shared_vectors(), problem_.result_bytes == 2 ? 8 : 4,
+      [&](const Expr& row, const Expr& column, const Exprs& sums) { write(row, column, sums); });
+}
+
+Exprs Hooks::packed_b(const Expr& step, const Expr& column, const Expr& depth) {
+  const Value packed = packed_form(anchor_->inputs[1], k_.caps());
+  const MatrixShape shape = k_.caps().matrices.front();
+  const int lanes = k_.caps().subgroup_size;
+  const Exprs extents = exprs(packed.shape());
+  // Past the edges the last matrix serves, as it meets zeros of A or makes sums that are not kept.
+  const Expr across = min((first_column_ + column) / shape.n, extents[1] - 1);
+  const Expr down =
+      min(((split_ * steps_ + step) * schedule_.tile_k + depth) / shape.k, extents[2] - 1);
+  const int count = shape.k * shape.n / 2 / lanes;
+  const Expr first = flatten(Exprs{batch_, across, down, k_.local_id() % lanes * count}, extents);
+  Exprs words;
+  for (int word = 0; word < count; ++word)
+    words.push_back(operands_.load_scratch(packed, first + word));
+  return words;
 }
 
 Pass Hooks::finish() { return operands_.finish(text("contraction {}: {}", problem_, schedule_)); }

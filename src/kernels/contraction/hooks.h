@@ -1,7 +1,7 @@
 // The three hooks of every contraction kernel: read A, read B, write C.
 #pragma once
 
-#include "kernels/contraction/schedule.h"
+#include "kernels/contraction/product.h"
 #include "kernels/operands.h"
 
 namespace tilewright {
@@ -30,8 +30,15 @@ class Hooks {
   Expr a(const Expr& step, const Expr& row, const Expr& depth);
   Expr b(const Expr& step, const Expr& column, const Expr& depth);
 
+  /// This invocation's words of the matrix of a packed B that has that corner.
+  Exprs packed_b(const Expr& step, const Expr& column, const Expr& depth);
+
   /// Finishes and writes `sums` from `column` on, which is a multiple of their number.
   void write(const Expr& row, const Expr& column, const Exprs& sums);
+
+  /// The same for every sum of `product`, by way of `memory`, which has `shared_vectors`.
+  void write(Product& product, Shared memory);
+  int shared_vectors() const { return tilewright::shared_vectors(schedule_, problem_, k_.caps()); }
 
   Pass finish();
 

@@ -1,3 +1,4 @@
+#include "kernels/contraction/forms.h"
 #include "kernels/contraction/product.h"
 
 namespace tilewright {
@@ -21,18 +22,38 @@ class MatrixProduct final : public Product {
   }
 
   void add(const Tile& tile_a, const Tile& tile_b) override {
-    const int slice_depth = tile_a.layout.depth / s_.slices;
     const auto multiply_at = [&](const Expr& index) {
-      const Expr depth = slice_ * slice_depth + index * shape_.k;
-      std::vector<Matrix> a;
-      for (int i = 0; i < rows_; ++i) a.push_back(load(MatrixUse::a, tile_a, row(i), depth));
-      // One of B's at a time: holding them all spills registers.
-      for (int j = 0; j < columns_; ++j) {
-        const Matrix b = load(MatrixUse::b, tile_b, column(j), depth);
-        for (int i = 0; i < rows_; ++i) k_.multiply_add(sum(i, j), a[i], b);
-      }
+      multiply(tile_a, index,
+               [&](int j) { return load(MatrixUse::b, tile_b, column(j), depth(index)); });
     };
-    k_.loop("depth", slice_depth / shape_.k, multiply_at, Unroll::yes);
+    k_.loop("depth", depths(), multiply_at, Unroll::yes);
+  }
+
+  /// Adds every tile's product, with this subgroup's share of B in registers. Each matrix of it is
+  /// replaced by the next step's as soon as it has been used.
+  void add_packed(Hooks& hooks, Shared memory) {
+    std::vector<std::vector<Var>> held;
+    const auto read = [&](const Expr& step, int i) {
+      return hooks.packed_b(step, column(i % columns_), depth(i / columns_));
+    };
+    for (int i = 0; i < depths() * columns_; ++i) {
+      held.emplace_back();
+      for (const Expr& word : read(0, i)) held[i].push_back(k_.var("held", word));
+    }
+    for_each_tile(hooks, memory, [&](const Tile& tile_a, const Tile&, const Ahead& ahead) {
+      for (int index = 0; index < depths(); ++index) {
+        const auto own = [&](int j) -> auto& { return held[index * columns_ + j]; };
+        const auto take = [&](int j) {
+          return k_.matrix_of("b", MatrixUse::b, shape_, {own(j).begin(), own(j).end()});
+        };
+        multiply(tile_a, index, take, [&](int j) {
+          ahead([&](const Expr& step) {
+            const Exprs words = read(step, index * columns_ + j);
+            for (std::size_t word = 0; word < words.size(); ++word) own(j)[word].set(words[word]);
+          });
+        });
+      }
+    });
   }
 
   void scale_rows(Shared factors) override {
@@ -57,12 +78,13 @@ class MatrixProduct final : public Product {
   void drain(Shared memory, int vectors, int lanes, const Write& write) override {
     int batch = rows_;
     while (batch * staging_vectors(s_, shape_) > vectors || rows_ % batch != 0) --batch;
+    const auto wait = [&] { s_.slices == 1 ? k_.subgroup_barrier() : k_.barrier(); };
     const auto drain_batch = [&](const Expr& round) {
       for (int i = 0; i < rows_ / batch; ++i)
         k_.when(round == i, [&] { stage(memory, i * batch, batch); });
-      k_.barrier();
+      wait();
       write_staged(memory, round * batch * shape_.m, batch * shape_.m, lanes, write);
-      if (batch < rows_) k_.barrier();
+      if (batch < rows_) wait();
     };
     k_.loop("round", rows_ / batch, drain_batch, Unroll::yes);
   }
@@ -72,6 +94,22 @@ class MatrixProduct final : public Product {
   Expr row(int i) const { return band_ * s_.work_m + i * shape_.m; }
   Expr column(int j) const { return first_column_ + j * shape_.n; }
   int stride() const { return s_.tile_n / 4 + 1; }
+
+  // A subgroup's matrices along the k of one tile.
+  int depths() const { return s_.tile_k / s_.slices / shape_.k; }
+  Expr depth(const Expr& index) const { return (slice_ * depths() + index) * shape_.k; }
+
+  /// One of B's matrices is live at a time: holding them all spills registers.
+  void multiply(const Tile& tile_a, const Expr& index, const std::function<Matrix(int j)>& take_b,
+                const std::function<void(int j)>& done_with_b = {}) {
+    std::vector<Matrix> a;
+    for (int i = 0; i < rows_; ++i) a.push_back(load(MatrixUse::a, tile_a, row(i), depth(index)));
+    for (int j = 0; j < columns_; ++j) {
+      const Matrix b = take_b(j);
+      for (int i = 0; i < rows_; ++i) k_.multiply_add(sum(i, j), a[i], b);
+      if (done_with_b) done_with_b(j);
+    }
+  }
 
   Matrix load(MatrixUse use, const Tile& tile, const Expr& outer, const Expr& depth) {
     const bool column_major = tile.layout.along_k == (use == MatrixUse::b);
@@ -88,29 +126,31 @@ class MatrixProduct final : public Product {
     }
   }
 
-  /// Writes the staged `height` rows of each band of subgroups, which start at row `first` of it.
+  /// Writes the staged `height` rows of each subgroup, which start at row `first` of its own. The
+  /// subgroups that have slices of the same sums share the work.
   void write_staged(Shared memory, const Expr& first, int height, int most_lanes,
                     const Write& write) {
-    const int staged_rows = down_ * height;
-    const int lanes = staged_rows * s_.tile_n >= most_lanes * k_.invocations() ? most_lanes : 4;
-    const int runs = s_.tile_n / lanes;
+    const int subgroup = k_.caps().subgroup_size;
+    const int writers = subgroup * s_.slices;
+    const int lanes = height * s_.work_n >= most_lanes * writers ? most_lanes : 4;
+    const int runs = s_.work_n / lanes;
     const auto write_run = [&](const Expr& index) {
-      const Expr number = index * k_.invocations() + k_.local_id();
+      const Expr number = (index * s_.slices + slice_) * subgroup + k_.local_id() % subgroup;
       const Expr line = number / runs;
-      const Expr start = number % runs * lanes;
-      k_.when(line < staged_rows, [&] {
+      const Expr start = first_column_ + number % runs * lanes;
+      k_.when(line < height, [&] {
         Exprs sums(lanes, 0.0F);
         for (int slice = 0; slice < s_.slices; ++slice) {
+          const Expr staged_row = (slice * down_ + band_) * height + line;
           for (int lane = 0; lane < lanes; lane += 4) {
-            const Exprs words =
-                k_.load(memory, (slice * staged_rows + line) * stride() + (start + lane) / 4);
+            const Exprs words = k_.load(memory, staged_row * stride() + (start + lane) / 4);
             for (int i = 0; i < 4; ++i) sums[lane + i] = sums[lane + i] + bitcast(f32, words[i]);
           }
         }
-        write(line / height * s_.work_m + first + line % height, start, sums);
+        write(band_ * s_.work_m + first + line, start, sums);
       });
     };
-    k_.loop("run", ceil_div(Expr(staged_rows * runs), k_.invocations()), write_run, Unroll::yes);
+    k_.loop("run", ceil_div(Expr(height * runs), writers), write_run, Unroll::yes);
   }
 
   Kernel& k_;
@@ -124,6 +164,13 @@ class MatrixProduct final : public Product {
 };
 
 }  // namespace
+
+void multiply_by_packed(Hooks& hooks) {
+  const Shared memory = hooks.kernel().shared("tiles", hooks.shared_vectors(), 4);
+  MatrixProduct product(hooks.kernel(), hooks.schedule());
+  product.add_packed(hooks, memory);
+  hooks.write(product, memory);
+}
 
 std::unique_ptr<Product> matrix_product(Kernel& kernel, const Schedule& schedule) {
   return std::make_unique<MatrixProduct>(kernel, schedule);

@@ -43,8 +43,8 @@ bool parse_setting(std::string_view setting, Schedule& s) {
   if (name == "slices") return parse_numbers(setting, {&s.slices});
   if (name == "split") return parse_numbers(setting, {&s.split});
   if (name == "stages") return parse_numbers(setting, {&s.stages});
-  s.interleaved = setting == "1";
-  return name == "interleaved" && (setting == "0" || setting == "1");
+  (name == "direct" ? s.direct : s.interleaved) = setting == "1";
+  return (name == "interleaved" || name == "direct") && (setting == "0" || setting == "1");
 }
 
 std::optional<std::string> object_to_vector(const Schedule& s, const Problem& p) {
@@ -93,6 +93,8 @@ std::optional<std::string> object_to_attention(const Schedule& s, const Problem&
   if ((!matrices && s.form != Form::registers) || s.slices != 1 || s.split != 1 || s.tile_k < p.k) {
     return "an attention needs tiles that hold the whole of k";
   }
+  if (caps.subgroup_size > 0 && invocations(s, caps) % caps.subgroup_size != 0)
+    return "it needs whole subgroups";
   if (matrices && s.work_n != s.tile_n) return "a subgroup must have whole rows of scores";
   const int team = invocations(s, caps) / s.tile_m;
   if (invocations(s, caps) % s.tile_m != 0 || !std::has_single_bit<unsigned>(team) ||
@@ -117,7 +119,10 @@ TileLayout layout_of(const Schedule& s, int outer, int work, bool along_k) {
 std::string to_string(const Problem& p) {
   return text("{}{}{}×{}×{}{} {} {}{}{}>{}", p.batch > 1 ? text("{}×", p.batch) : "",
               p.fixed_rows ? "" : "~", p.m, p.n, p.k, p.head > 0 ? text("→{}", p.head) : "",
-              p.half ? f16 : p.sum, p.a_along_k ? 'n' : 't', p.b_along_k ? 't' : 'n',
+              p.half ? f16 : p.sum, p.a_along_k ? 'n' : 't',
+              p.packable    ? 'w'
+              : p.b_along_k ? 't'
+                            : 'n',
               p.gathers ? "g" : "", p.result_bytes);
 }
 
@@ -130,6 +135,7 @@ std::string to_string(const Schedule& s) {
   if (s.split != 1) result += text(" split={}", s.split);
   if (s.stages != 1) result += text(" stages={}", s.stages);
   if (!s.interleaved) result += " interleaved=0";
+  if (s.direct) result += " direct=1";
   return result;
 }
 
@@ -146,7 +152,7 @@ Schedule parse_schedule(std::string_view description) {
     if (setting.empty() || parse_setting(setting, schedule)) continue;
     fail(ErrorKind::invalid_input,
          "the schedule setting \"{}\" is none of tile=MxNxK, work=MxN, slices=N, split=N, "
-         "stages=N, interleaved=0|1",
+         "stages=N, interleaved=0|1, direct=0|1",
          setting);
   }
   return schedule;
@@ -163,6 +169,8 @@ std::optional<std::string> objection(const Schedule& s, const Problem& p,
                                      const Capabilities& caps) {
   if (!s.has_workgroups() && p.head == 0) return std::nullopt;
   if (!caps.workgroups) return "the device has no workgroups";
+  if (s.direct && (s.form != Form::matrices || !p.packable))
+    return "only matrices of plain weights can be direct";
   if (bytes_of(p.sum) != 4) return text("only pull form sums in {}", p.sum);
   const auto [least, most] =
       std::minmax({s.tile_m, s.tile_n, s.tile_k, s.work_m, s.work_n, s.slices, s.split});
@@ -185,7 +193,7 @@ TileLayout layout_of_a(const Schedule& s, const Problem& p) {
   return layout_of(s, s.tile_m, s.work_m, p.a_along_k);
 }
 TileLayout layout_of_b(const Schedule& s, const Problem& p) {
-  return layout_of(s, s.tile_n, s.work_n, p.b_along_k);
+  return s.direct ? TileLayout() : layout_of(s, s.tile_n, s.work_n, p.b_along_k);
 }
 
 AttentionLayout attention_layout(const Schedule& s, const Problem& p, const Capabilities& caps) {

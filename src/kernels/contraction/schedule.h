@@ -22,8 +22,9 @@ struct Problem {
   bool fixed_rows = true;  ///< `m` is the same in every run.
   bool a_along_k = true;   ///< A is contiguous along k, rather than along m.
   bool b_along_k = false;
-  bool gathers = false;  ///< Reading A takes index arithmetic, as the patches of an image do.
-  int result_bytes = 4;  ///< Of one element as it is stored.
+  bool gathers = false;   ///< Reading A takes index arithmetic, as the patches of an image do.
+  bool packable = false;  ///< B is weights that `direct` schedules can take.
+  int result_bytes = 4;   ///< Of one element as it is stored.
 };
 
 /// One line of text that tells problems apart.
@@ -54,6 +55,9 @@ struct Schedule {
 
   /// An invocation's outputs are spread across the tile, rather than being one block.
   bool interleaved = true;
+
+  /// Matrices of B come from packed weights, and not through workgroup memory.
+  bool direct = false;
 
   bool has_workgroups() const { return form != Form::pull && form < Form::im2col; }
 

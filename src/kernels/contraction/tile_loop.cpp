@@ -3,19 +3,23 @@
 #include "kernels/contraction/product.h"
 
 namespace tilewright {
+namespace {
 
-void multiply_tiles(Hooks& hooks) {
+/// In a longer loop, fetching the last tile twice costs less than a branch around each load.
+constexpr int64_t kMostBranchingSteps = 4;
+
+}  // namespace
+
+void for_each_tile(Hooks& hooks, Shared memory,
+                   const std::function<void(const Tile&, const Tile&, const Ahead&)>& multiply) {
   Kernel& k = hooks.kernel();
   const Schedule& schedule = hooks.schedule();
-  const Problem& problem = hooks.problem();
-  const TileLayout a = layout_of_a(schedule, problem);
-  const TileLayout b = layout_of_b(schedule, problem);
+  const TileLayout a = layout_of_a(schedule, hooks.problem());
+  const TileLayout b = layout_of_b(schedule, hooks.problem());
   const int stages = schedule.stages;
-  const int vectors = shared_vectors(schedule, problem, k.caps());
-  const Shared memory = k.shared("tiles", vectors, 4);
-  const Loader load_a(k, a, problem.sum);
-  const Loader load_b(k, b, problem.sum);
-  const std::unique_ptr<Product> product = make_product(k, schedule, problem.sum);
+  const Expr& steps = hooks.steps();
+  const Loader load_a(k, a, hooks.problem().sum);
+  const Loader load_b(k, b, hooks.problem().sum);
 
   const auto start = [&](const Expr& step) {
     return stages == 2 ? step % 2 * (a.vectors() + b.vectors()) : 0;
@@ -37,20 +41,31 @@ void multiply_tiles(Hooks& hooks) {
     deliver(0);
     k.barrier();
   }
-  k.loop("step", hooks.steps(), [&](const Expr& step) {
-    const Expr more = step + 1 < hooks.steps();
+  const bool branches =
+      !schedule.direct || steps.integer().value_or(INT32_MAX) <= kMostBranchingSteps;
+  k.loop("step", steps, [&](const Expr& step) {
+    const Expr more = branches ? step + 1 < steps : true;
+    const Expr next = k.let("next", min(step + 1, steps - 1), steps);
+    const Ahead ahead = [&](const auto& load) { k.when(more, [&] { load(next); }); };
     if (stages == 0) fetch(step);
     if (stages < 2) {
       deliver(step);
       k.barrier();
     }
-    if (stages > 0) k.when(more, [&] { fetch(k.let("next", step + 1, hooks.steps())); });
-    product->add(tile_a(step), tile_b(step));
+    if (stages > 0) ahead(fetch);
+    multiply(tile_a(step), tile_b(step), ahead);
     if (stages == 2) k.when(more, [&] { deliver(step + 1); });
     k.barrier();
   });
-  product->drain(memory, vectors, problem.result_bytes == 2 ? 8 : 4,
-                 std::bind_front(&Hooks::write, &hooks));
+}
+
+void multiply_tiles(Hooks& hooks) {
+  const Shared memory = hooks.kernel().shared("tiles", hooks.shared_vectors(), 4);
+  const std::unique_ptr<Product> product =
+      make_product(hooks.kernel(), hooks.schedule(), hooks.problem().sum);
+  for_each_tile(hooks, memory,
+                [&](const Tile& a, const Tile& b, const Ahead&) { product->add(a, b); });
+  hooks.write(*product, memory);
 }
 
 }  // namespace tilewright

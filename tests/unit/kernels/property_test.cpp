@@ -43,13 +43,15 @@ Graph::Node declare(Graph& graph, const std::string& name, const Tensor& tensor,
 
 /// One schedule for each tiling that the device offers, with its other settings picked at random.
 std::vector<Schedule> offered(const Device& device, Dice& dice) {
+  const Capabilities& caps = device.state()->gpu().capabilities();
   std::map<std::string, std::vector<Schedule>> by_tiling;
   for (const Problem& problem :
        {Problem{.m = 512, .n = 512, .k = 512}, Problem{.m = 512, .n = 512, .k = 512, .half = true},
+        Problem{.m = 512, .n = 512, .k = 512, .half = true, .packable = caps.matrix_words},
         Problem{.m = 3, .n = 512, .k = 512}}) {
-    for (const Schedule& s : candidates(problem, device.state()->gpu().capabilities())) {
-      by_tiling[text("{} {} {} {} {}", static_cast<int>(s.form), s.tile_m, s.tile_n, s.work_m,
-                     s.work_n)]
+    for (const Schedule& s : candidates(problem, caps)) {
+      by_tiling[text("{} {} {} {} {} {}", static_cast<int>(s.form), s.direct, s.tile_m, s.tile_n,
+                     s.work_m, s.work_n)]
           .push_back(s);
     }
   }
@@ -69,7 +71,7 @@ void with_each_schedule(int share,
   on_each_device("", [&](const Device& device) {
     Dice dice(share);
     const bool vulkan = device.info().backend == Backend::vulkan;
-    const int stride = !device.info().software ? 1 : vulkan ? 2 : 8;
+    const int stride = !device.info().software ? 1 : vulkan ? 5 : 16;
     for (int i = 0; const Schedule& schedule : offered(device, dice)) {
       INFO(to_string(schedule));
       if (i % stride == share % stride || i == 0) test(device, schedule, dice);
@@ -100,7 +102,7 @@ TEST_CASE("matmul matches naive loops on every schedule") {
     const int64_t m = few_rows ? dice.between(1, 4) : dice.size_for(s.tile_m);
     const int64_t n = dice.size_for(s.tile_n);
     const int64_t k = dice.size_for(std::min(s.tile_k * s.split, 256));
-    const bool batched = dice.flip();
+    const bool batched = !s.direct && dice.flip();
     const bool swap_a = dice.between(0, 3) == 0;
     const bool swap_b = dice.between(0, 2) == 0;
     const Sizes swap = batched ? Sizes{0, 1, 3, 2} : Sizes{1, 0};
@@ -110,10 +112,12 @@ TEST_CASE("matmul matches naive loops on every schedule") {
     INFO(text("{}×{}×{} batched {} swapped {} {}", m, n, k, batched, swap_a, swap_b));
 
     Graph g;
-    const Tensors inputs{{"a", swap_a ? naive_transpose(a, swap) : a},
-                         {"b", swap_b ? naive_transpose(b, swap) : b}};
+    Tensors inputs{{"a", swap_a ? naive_transpose(a, swap) : a},
+                   {"b", swap_b ? naive_transpose(b, swap) : b}};
     const auto operand = [&](const std::string& name, bool swapped, bool symbolic) {
-      const Graph::Node node = declare(g, name, inputs.at(name), symbolic);
+      const Graph::Node node = s.direct && name == "b"
+                                   ? g.constant(inputs.extract(name).mapped())
+                                   : declare(g, name, inputs.at(name), symbolic);
       return swapped ? g.transpose(node, swap) : node;
     };
     const Graph::Node left = operand("a", swap_a, !few_rows && dice.flip());

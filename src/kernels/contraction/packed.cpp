@@ -1,0 +1,57 @@
+#include "kernels/contraction/packed.h"
+
+#include "core/error.h"
+#include "kernels/contraction/tile.h"
+
+namespace tilewright {
+
+bool is_packable(const Task& task) {
+  const Value& anchor = task.group.anchor;
+  const Value& b = anchor->inputs[1];
+  if (!task.caps.matrix_words || task.caps.matrices.empty() || !task.group.half_operands ||
+      anchor->primitive != Primitive::contraction || !b->is_constant) {
+    return false;
+  }
+  // Packing must neither widen quantised weights nor repeat broadcast ones.
+  Value source = b;
+  while (!task.stored.contains(source.hash()) && is_view(source)) source = Value(source->inputs[0]);
+  return task.stored.contains(source.hash()) && is_float(source.dtype()) &&
+         source.size() >= b.size();
+}
+
+Value packed_form(const Value& b, const Capabilities& caps) {
+  const auto [m, n, k] = caps.matrices.front();
+  const Shape shape{b.size() / (b.dim(-2) * b.dim(-1)), ceil_div(b.dim(-1), n),
+                    ceil_div(b.dim(-2), k), k * n / 2};
+  return Value({.type = {u32, shape}, .inputs = Values{b}, .identity = mix(0, "packed")});
+}
+
+Pass pack_weights(const Task& task) {
+  const Value& b = task.group.anchor->inputs[1];
+  const Value packed = packed_form(b, task.caps);
+  const MatrixShape shape = task.caps.matrices.front();
+  const Shape matrices(packed.shape().begin(), packed.shape().end() - 1);
+  Kernel k =
+      Kernel::of_groups("pack_weights", task.caps, product(matrices), task.caps.subgroup_size);
+  Operands operands(k, task, packed);
+
+  const TileLayout layout{
+      .outer = shape.n, .depth = shape.k, .along_k = false, .lanes = 8, .stride = shape.n / 8};
+  const Tile tile{k.shared("tile", layout.vectors(), 4), 0, layout};
+  const Exprs matrix = unflatten(k.group_id(), exprs(matrices));
+  const Loader loader(k, layout, f16);
+  loader.fetch([&](const Expr& column, const Expr& depth) {
+    Position at = unflatten(matrix[0], exprs(std::span(b.shape()).first(b.rank() - 2)));
+    at.insert(at.end(), {matrix[2] * shape.k + depth, matrix[1] * shape.n + column});
+    const Expr inside = (at.end()[-2] < b.dim(-2).expr()) & (at.back() < b.dim(-1).expr());
+    // B is a request for a copy, which this makes needless.
+    return operands.body(b, at, {}, inside);
+  });
+  loader.deliver(tile);
+  k.barrier();
+  const Exprs words = k.words_of(k.load("b", MatrixUse::b, shape, {tile.memory, 0, layout.stride}));
+  operands.store((k.group_id() * k.invocations() + k.local_id()) * words.size(), words);
+  return operands.finish(text("pack_weights {}", b.type()));
+}
+
+}  // namespace tilewright
