@@ -57,14 +57,13 @@ double estimate(const Schedule& s, const Problem& p, const Capabilities& caps) {
   const double steps = ceil_ratio(k, s.tile_k * s.split);
   const double bytes = (s.tile_m + s.tile_n) * s.tile_k * (matrices ? 2 : 4);
   const double registers =
-      40 + s.tile_m * s.tile_n * s.slices / threads * 1.4 + bytes / 4 / threads;
+      30 + s.tile_m * s.tile_n * s.slices / threads + bytes / 4 / threads;
   const double resident = std::max(
-      1.0, std::min(std::floor(65536 / (registers * threads)), std::floor(2e5 / bytes / s.stages)));
+      1.0, std::min(std::floor(65536 / (registers * threads)), std::floor(2e5 / 16 / shared_vectors(s, p, caps))));
   const double products = 1.0 * s.tile_m * s.tile_n * s.tile_k;
-  const double reuse = 1.0 / s.work_m + 1.0 / s.work_n;
+  const double reuse = (s.direct ? 0.3 : 1.0) / s.work_m + 1.0 / s.work_n;
   const double busy =
-      (matrices ? products * (1.0 / 2048 + reuse / 128) : products * (1.0 / 128 + reuse / 128)) +
-      bytes / 96;
+      (matrices ? products * (1.0 / 2048 + reuse / 128) : products * (1.0 / 128 + reuse / 128)) + bytes / 96 + (s.stages == 2 && matrices ? 0 : 30);
   const double latency = 600 + busy * std::max(1.0, 128 / threads);
   const double per_unit = ceil_ratio(groups, caps.compute_units);
   const double finish = s.tile_m * s.tile_n * s.slices / 16.0;
