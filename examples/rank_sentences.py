@@ -1,5 +1,7 @@
 """Ranks sentences by how near they are in meaning to a query, with MiniLM on the GPU.
 
+It needs the packages huggingface_hub and tokenizers 0.23.
+
 usage: rank_sentences.py [QUERY [SENTENCE]...]
 """
 

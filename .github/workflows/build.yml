@@ -29,7 +29,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: sudo apt-get update && sudo apt-get install -y libvulkan1 mesa-vulkan-drivers
       - run: python3 -m venv ~/venv && ~/venv/bin/pip wheel --no-deps --wheel-dir dist .
-      - run: ~/venv/bin/pip install dist/*.whl huggingface_hub tokenizers
+      - run: ~/venv/bin/pip install dist/*.whl huggingface_hub tokenizers==0.23.3
       - run: ~/venv/bin/python examples/rank_sentences.py
       - uses: actions/upload-artifact@v4
         with: { name: wheel, path: dist }
