@@ -18,6 +18,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kMostRounds = 100;
 constexpr std::size_t kSurveyRounds = 12;  // Before any looks near the best.
 constexpr int kTimedRuns = 4;
+constexpr std::chrono::milliseconds kLongestWarmUp{150};
+constexpr double kSteady = 1.1;  // Of the control's first time.
 
 /// A winner must beat the heuristic's choice by more than the timer's noise.
 constexpr double kLeastGain = 0.98;
@@ -44,6 +46,18 @@ bool agrees(const Tensor& actual, const Tensor& expected, double tolerance) {
     error = std::max(error, std::fabs(at(ours, i) - at(theirs, i)));
   }
   return error <= tolerance * largest;
+}
+
+double total_time(const std::vector<KernelTime>& kernels) {
+  double total = 0;
+  for (const KernelTime& kernel : kernels) total += kernel.milliseconds;
+  return total;
+}
+
+void keep_fastest(std::vector<KernelTime>& kernels, const std::vector<KernelTime>& again) {
+  if (kernels.size() != again.size()) kernels = again;
+  for (std::size_t i = 0; i < again.size(); ++i)
+    kernels[i].milliseconds = std::min(kernels[i].milliseconds, again[i].milliseconds);
 }
 
 /// How many of their settings differ.
@@ -73,7 +87,10 @@ class Tuner {
  public:
   Tuner(const Device& device, const Model& model, const Tensors& inputs,
         const SessionOptions& options)
-      : session_(device, model, options), inputs_(inputs), options_(options) {}
+      : session_(device, model, options),
+        control_(device, model, options),
+        inputs_(inputs),
+        options_(options) {}
 
   Tuning run(const TuneOptions& options) {
     const Clock::time_point start = Clock::now();
@@ -131,13 +148,7 @@ class Tuner {
   /// Takes as its best each schedule that needs less than `gain` of the best time. Returns the
   /// total.
   double time_kernels(double gain) {
-    std::vector<KernelTime> kernels = session_.profile(inputs_);
-    for (int run = 1; run < kTimedRuns; ++run) {
-      const std::vector<KernelTime> again = session_.profile(inputs_);
-      for (std::size_t i = 0; i < std::min(kernels.size(), again.size()); ++i) {
-        kernels[i].milliseconds = std::min(kernels[i].milliseconds, again[i].milliseconds);
-      }
-    }
+    const std::vector<KernelTime> kernels = steady_profile();
     for (auto& [problem, search] : searches_) {
       double total = 0;
       int passes = 0;
@@ -152,12 +163,32 @@ class Tuner {
       search.best = search.present;
       search.best_milliseconds = each;
     }
-    double total = 0;
-    for (const KernelTime& kernel : kernels) total += kernel.milliseconds;
-    return total;
+    return total_time(kernels);
+  }
+
+  /// A GPU that has idled while shaders compiled can be several times slower. So the control runs
+  /// until it is back to speed, and then in turn with the candidates, and their times are scaled as
+  /// if it had kept its first pace.
+  std::vector<KernelTime> steady_profile() {
+    std::vector<KernelTime> kernels;
+    std::vector<KernelTime> control;
+    const Clock::time_point deadline = Clock::now() + kLongestWarmUp;
+    while (total_time(control_.profile(inputs_)) > kSteady * control_milliseconds_ &&
+           Clock::now() < deadline) {
+    }
+    for (int run = 0; run < kTimedRuns; ++run) {
+      keep_fastest(control, control_.profile(inputs_));
+      keep_fastest(kernels, session_.profile(inputs_));
+    }
+    if (control_milliseconds_ == 0) control_milliseconds_ = total_time(control);
+    for (KernelTime& kernel : kernels)
+      kernel.milliseconds *= control_milliseconds_ / std::max(total_time(control), 1e-9);
+    return kernels;
   }
 
   Session session_;
+  Session control_;  // Its schedules never change.
+  double control_milliseconds_ = 0;
   const Tensors& inputs_;
   const SessionOptions& options_;
   Tensors expected_;

@@ -6,6 +6,8 @@
 #include <map>
 #include <span>
 
+#include "kernels/contraction/estimate.h"
+
 namespace tilewright {
 namespace {
 
@@ -27,51 +29,20 @@ constexpr auto kMatrixTilings = std::to_array<Tiling>({
 
 constexpr auto kRegisterTilings = std::to_array<Tiling>({
     {128, 128, 8, 8},
-    {128, 128, 16, 8},
-    {128, 256, 8, 16},
-    {128, 128, 8, 16},
-    {128, 64, 8, 4},
-    {32, 32, 4, 4},
-    {128, 64, 8, 8},
     {64, 128, 8, 8},
+    {128, 64, 8, 8},
+    {128, 64, 8, 4},
     {64, 64, 8, 4},
     {64, 64, 4, 4},
     {128, 32, 8, 4},
     {64, 32, 4, 4},
     {32, 64, 4, 4},
+    {32, 32, 4, 4},
     {32, 32, 2, 4},
     {16, 32, 1, 4},
     {128, 16, 4, 4},
     {128, 4, 1, 4},
 });
-
-double ceil_ratio(double a, double b) { return std::ceil(a / b); }
-
-/// A rough time in cycles, to rank tiled schedules by.
-double estimate(const Schedule& s, const Problem& p, const Capabilities& caps) {
-  const auto [batch, m, n, k] =
-      std::array<double, 4>{1.0 * p.batch, 1.0 * p.m, 1.0 * p.n, 1.0 * p.k};
-  const bool matrices = s.form == Form::matrices;
-  const double threads = invocations(s, caps);
-  const double groups = batch * ceil_ratio(m, s.tile_m) * ceil_ratio(n, s.tile_n) * s.split;
-  const double steps = ceil_ratio(k, s.tile_k * s.split);
-  const double bytes = (s.tile_m + s.tile_n) * s.tile_k * (matrices ? 2 : 4);
-  const double registers =
-      30 + s.tile_m * s.tile_n * s.slices / threads + bytes / 4 / threads;
-  const double resident = std::max(
-      1.0, std::min(std::floor(65536 / (registers * threads)), std::floor(2e5 / 16 / shared_vectors(s, p, caps))));
-  const double products = 1.0 * s.tile_m * s.tile_n * s.tile_k;
-  const double reuse = (s.direct ? 0.3 : 1.0) / s.work_m + 1.0 / s.work_n;
-  const double busy =
-      (matrices ? products * (1.0 / 2048 + reuse / 128) : products * (1.0 / 128 + reuse / 128)) + bytes / 96 + (s.stages == 2 && matrices ? 0 : 30);
-  const double latency = 600 + busy * std::max(1.0, 128 / threads);
-  const double per_unit = ceil_ratio(groups, caps.compute_units);
-  const double finish = s.tile_m * s.tile_n * s.slices / 16.0;
-  const double time = std::max(per_unit * (steps * busy + finish),
-                               ceil_ratio(per_unit, resident) * ((steps + 1) * latency + finish));
-  return time * (registers > 250 ? 3 : 1) +
-         (s.split > 1 ? 4500 + batch * m * n * s.split / (4 * caps.compute_units) : 0);
-}
 
 void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> tilings,
                const Problem& p) {
@@ -83,7 +54,7 @@ void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> ti
         for (int split = 1; split <= 16 && (split == 1 || int64_t{2} * depth * split <= p.k);
              split *= 2) {
           for (const int stages : {1, 2}) {
-            if (stages == 2 && p.k <= int64_t{2} * depth * split) continue;
+            if (stages == 2 && (!matrices || p.k <= int64_t{2} * depth * split)) continue;
             all.push_back({form, t.m, t.n, depth, t.work_m, t.work_n, slices, split, stages, true,
                            matrices && p.packable});
           }
@@ -99,15 +70,20 @@ std::vector<Schedule> attention_schedules(const Problem& p, Form form, const Cap
   const int unit = matrices ? caps.matrices.front().k : 4;
   const int depth = (static_cast<int>(p.k) + unit - 1) / unit * unit;
   std::vector<Schedule> all;
-  for (const int rows : {64, 128, 32, 16, 8}) {
-    for (const int keys : {64, 32, 16}) {
-      for (const int work : matrices ? std::vector{16, 32, 8} : std::vector{4, 8, 2, 1}) {
+  for (const int rows :
+       matrices ? std::array{128, 64, 32, 16, 8} : std::array{64, 32, 16, 8, 128}) {
+    for (const int keys : {32, 64, 16}) {
+      const auto works = matrices    ? std::array{16, 32, 8, 64}
+                         : rows > 16 ? std::array{4, 2, 8, 1}
+                                     : std::array{2, 4, 1, 8};
+      for (const int work : works)
         all.push_back({form, rows, keys, depth, work, matrices ? keys : 4});
-      }
     }
   }
   std::stable_partition(all.begin(), all.end(), [&](const Schedule& s) {
-    return s.tile_m <= 16 || p.batch * ((p.m + s.tile_m - 1) / s.tile_m) >= caps.compute_units;
+    const int64_t groups = p.batch * ((p.m + s.tile_m - 1) / s.tile_m);
+    return matrices ? s.tile_m <= 32 || 2 * groups >= caps.compute_units
+                    : s.tile_m <= 16 || groups >= caps.compute_units;
   });
   return all;
 }
@@ -170,7 +146,7 @@ std::vector<Schedule> candidates(const Problem& problem, const Capabilities& cap
   if (all.empty()) add_tiled(all, Form::registers, kRegisterTilings, problem);
   drop_impossible(all);
   std::vector<std::pair<double, Schedule>> ranked;
-  for (const Schedule& s : all) ranked.emplace_back(estimate(s, problem, caps), s);
+  for (const Schedule& s : all) ranked.emplace_back(estimate_cycles(s, problem, caps), s);
   const auto by_time = [](const auto& a, const auto& b) { return a.first < b.first; };
   std::stable_sort(ranked.begin(), ranked.end(), by_time);
 

@@ -1,0 +1,78 @@
+#include "kernels/contraction/estimate.h"
+
+#include <algorithm>
+#include <array>
+
+namespace tilewright {
+namespace {
+
+/// In cycles of one compute unit. They are fitted to the trials of `tune` on an NVIDIA H200.
+struct Costs {
+  double multiply;  ///< For each product.
+  double reuse;     ///< For each element read from workgroup memory.
+  double load;      ///< For each byte of the operands,
+  double gather;    ///< and more for each of an A whose addresses take divisions.
+  double barrier;
+  double latency;          ///< Of a step, where nothing else hides it.
+  double start;            ///< Of a workgroup, likewise.
+  double finish;           ///< For each sum.
+  double split;            ///< For a second pass,
+  double split_element;    ///< and for each part of a sum that it reads.
+  double other_registers;  ///< Besides sums and operands in flight.
+  double register_growth;  ///< For each of those.
+};
+
+constexpr Costs kMatrixCosts{0.0005, 0.02, 0.018, 0.011, 19, 410, 1000, 0.16, 7900, 0.25, 25, 1.1};
+constexpr Costs kRegisterCosts{0.0075, 0.0079, 0.034, 0.01, 8.5, 360,
+                               1000,   0.063,  4400,  0.26, 45,  1.0};
+
+// What a compute unit has.
+constexpr double kRegisters = 65536;
+constexpr double kMostRegistersEach = 255;
+constexpr double kSharedBytes = 220e3;
+constexpr double kResidentInvocations = 2048;
+constexpr double kLanes = 128;
+
+constexpr double kSlowdownPerSpill = 0.02;
+
+}  // namespace
+
+double estimate_cycles(const Schedule& s, const Problem& p, const Capabilities& caps) {
+  const bool matrices = s.form == Schedule::Form::matrices;
+  const Costs& cost = matrices ? kMatrixCosts : kRegisterCosts;
+  const auto [batch, m, n, k] = std::array{1.0 * p.batch, 1.0 * p.m, 1.0 * p.n, 1.0 * p.k};
+  const double threads = invocations(s, caps);
+  const double sums = s.tile_m * s.tile_n * s.slices;
+
+  // In each step. Every band of subgroups loads a packed B for itself.
+  const double depth_bytes = s.tile_k * (matrices ? 2 : 4);
+  const double a_bytes = s.tile_m * depth_bytes;
+  const double b_bytes = s.tile_n * depth_bytes * (s.direct ? 1.0 * s.tile_m / s.work_m : 1);
+  const double reads = 1.0 / s.work_n + (s.direct ? 0 : 1.0 / s.work_m);
+  const double step = 1.0 * s.tile_m * s.tile_n * s.tile_k * (cost.multiply + cost.reuse * reads) +
+                      cost.load * (a_bytes + b_bytes) + (p.gathers ? cost.gather * a_bytes : 0) +
+                      cost.barrier * (3 - s.stages);
+
+  const double registers =
+      cost.other_registers + cost.register_growth * (sums + (a_bytes + b_bytes) / 4) / threads;
+  const double shared_bytes = (a_bytes + (s.direct ? 0 : b_bytes)) * s.stages;
+  const double resident =
+      std::floor(std::min({kRegisters / (std::min(registers, kMostRegistersEach) * threads),
+                           kSharedBytes / shared_bytes, kResidentInvocations / threads}));
+
+  // A unit is limited by the work of all of its workgroups, or by the latency of each wave of them.
+  const double steps = ceil_ratio(k, s.tile_k * s.split);
+  const double work = steps * step + cost.finish * sums;
+  const double alone = cost.start + steps * cost.latency + work * std::max(1.0, kLanes / threads);
+  const double groups = ceil_ratio(
+      batch * ceil_ratio(m, s.tile_m) * ceil_ratio(n, s.tile_n) * s.split, caps.compute_units);
+  const double time =
+      std::hypot(groups * work, ceil_ratio(groups, std::max(resident, 1.0)) * alone);
+  const double second_pass =
+      s.split > 1 ? cost.split + cost.split_element * batch * m * n * s.split / caps.compute_units
+                  : 0;
+  return time * (1 + kSlowdownPerSpill * std::max(registers - kMostRegistersEach, 0.0)) +
+         second_pass;
+}
+
+}  // namespace tilewright
