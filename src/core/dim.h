@@ -80,7 +80,8 @@ class Symbols {
   /// that stays symbolic is neither empty nor broadcast.
   Dim size(int i, const std::string& name);
 
-  /// Symbol `i`, as an integer that fits 32 bits. Any other value is guarded and becomes a constant.
+  /// Symbol `i`, as an integer that fits 32 bits. Any other value is guarded and becomes a
+  /// constant.
   Dim integer(int i, const std::string& name);
 
   bool decide(const Expr& condition);
