@@ -13,9 +13,7 @@ constexpr int64_t kTypicalSymbol = 128;
 constexpr double kLoadWork = 4;
 constexpr double kMostWork = 1e6;
 
-Expr without_casts(const Expr& e) {
-  return e.op() == Op::cast ? without_casts(e.arg(0)) : e;
-}
+Expr without_casts(const Expr& e) { return e.op() == Op::cast ? without_casts(e.arg(0)) : e; }
 
 double own_work(const Vertex& v) {
   double work = kLoadWork * std::max<double>(static_cast<double>(v.reads.size()) - 1, 0);
