@@ -75,7 +75,7 @@ def main() -> int:
     if not shutil.which(options.chromium):
         parser.error(f"{options.chromium} is not on PATH")
 
-    shaders = {}
+    shaders: dict[str, str] = {}
     for suffix in SUFFIXES:
         paths = sorted(options.folder.glob(f"*{suffix}"))
         if not paths:
