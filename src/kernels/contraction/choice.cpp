@@ -18,12 +18,22 @@ struct Tiling {
 };
 
 constexpr auto kMatrixTilings = std::to_array<Tiling>({
-    {64, 256, 64, 64},   {128, 256, 128, 32}, {128, 256, 64, 64}, {64, 192, 64, 48},
-    {128, 128, 128, 32}, {128, 128, 64, 64},  {128, 128, 32, 64}, {64, 128, 64, 64},
-    {64, 128, 64, 32},   {64, 96, 64, 48},    {64, 96, 32, 48},   {128, 64, 64, 32},
-    {64, 64, 64, 16},    {64, 64, 32, 32},    {32, 128, 32, 32},  {128, 32, 32, 32},
-    {64, 32, 32, 32},    {32, 64, 32, 32},    {32, 64, 32, 16},   {32, 32, 32, 32},
-    {32, 32, 32, 16},    {16, 64, 16, 16},    {16, 32, 16, 32},   {128, 16, 32, 16},
+    {64, 256, 64, 64},
+    {128, 128, 64, 64},
+    {128, 128, 32, 64},
+    {64, 128, 64, 32},
+    {32, 128, 32, 32},
+    {128, 64, 64, 32},
+    {64, 64, 32, 32},
+    {128, 32, 32, 32},
+    {64, 32, 32, 32},
+    {32, 64, 32, 32},
+    {32, 64, 32, 16},
+    {32, 32, 32, 32},
+    {32, 32, 32, 16},
+    {16, 64, 16, 16},
+    {16, 32, 16, 32},
+    {128, 16, 32, 16},
     {16, 16, 16, 16},
 });
 
@@ -54,7 +64,9 @@ void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> ti
         for (int split = 1; split <= 16 && (split == 1 || int64_t{2} * depth * split <= p.k);
              split *= 2) {
           for (const int stages : {1, 2}) {
-            if (stages == 2 && (!matrices || p.k <= int64_t{2} * depth * split)) continue;
+            // Two stages of deep tiles, or of any in registers, measure slower than one.
+            if (stages == 2 && (!matrices || depth > 64 || p.k <= int64_t{2} * depth * split))
+              continue;
             all.push_back({form, t.m, t.n, depth, t.work_m, t.work_n, slices, split, stages, true,
                            matrices && p.packable});
           }

@@ -19,12 +19,33 @@ struct Costs {
   double split;            ///< For a second pass,
   double split_element;    ///< and for each part of a sum that it reads.
   double other_registers;  ///< Besides sums and operands in flight.
-  double register_growth;  ///< For each of those.
+  double register_growth;  ///< For each word of those operands.
 };
 
-constexpr Costs kMatrixCosts{0.0005, 0.02, 0.018, 0.011, 19, 410, 1000, 0.16, 7900, 0.25, 25, 1.1};
-constexpr Costs kRegisterCosts{0.0075, 0.0079, 0.034, 0.01, 8.5, 360,
-                               1000,   0.063,  4400,  0.26, 45,  1.0};
+constexpr Costs kMatrixCosts{.multiply = 0.00087,
+                             .reuse = 0.0094,
+                             .load = 0.0053,
+                             .gather = 0.01,
+                             .barrier = 5.9,
+                             .latency = 490,
+                             .start = 1200,
+                             .finish = 0.068,
+                             .split = 6100,
+                             .split_element = 0.23,
+                             .other_registers = 25,
+                             .register_growth = 1.3};
+constexpr Costs kRegisterCosts{.multiply = 0.0045,
+                               .reuse = 0.0096,
+                               .load = 0.029,
+                               .gather = 0.02,
+                               .barrier = 8.2,
+                               .latency = 260,
+                               .start = 3100,
+                               .finish = 0.066,
+                               .split = 3900,
+                               .split_element = 0.32,
+                               .other_registers = 16,
+                               .register_growth = 2.9};
 
 // What a compute unit has.
 constexpr double kRegisters = 65536;
@@ -54,7 +75,7 @@ double estimate_cycles(const Schedule& s, const Problem& p, const Capabilities& 
                       cost.barrier * (3 - s.stages);
 
   const double registers =
-      cost.other_registers + cost.register_growth * (sums + (a_bytes + b_bytes) / 4) / threads;
+      cost.other_registers + (sums + cost.register_growth * (a_bytes + b_bytes) / 4) / threads;
   const double shared_bytes = (a_bytes + (s.direct ? 0 : b_bytes)) * s.stages;
   const double resident =
       std::floor(std::min({kRegisters / (std::min(registers, kMostRegistersEach) * threads),
