@@ -90,7 +90,7 @@ class Matcher {
     at.back() = axes_of({weights_.dim(-1)}, rank_).front();
     const Expr weight = unconverted(expand(weights_, at, softmax(logits, -1)));
     const bool tolerant = is_nan_replaced(weight);
-    if (failed_ || !(tolerant || weight.same(attention_score()))) return {};
+    if (failed_ || !keeps_axes(at) || !(tolerant || weight.same(attention_score()))) return {};
     const Expr logit = expand(logits, std::exchange(found_, {}), scores);
     if (failed_ || !keeps_axes(at) || std::ssize(reader_.inputs()) + 5 > kLeastBindings) return {};
     return assemble(scores, logit, tolerant);
@@ -142,10 +142,13 @@ class Matcher {
            unconverted(e.arg(2)).same(attention_score());
   }
 
-  /// Whether each score is of the same query and key as its weight.
+  /// Whether what was found last is of the same query and key as its weight, in a batch that
+  /// depends on no data.
   bool keeps_axes(const Position& at) const {
     const auto is_batch = [&](const Expr& index) {
-      return !mentions_axis(index, rank_ - 2) && !mentions_axis(index, rank_);
+      bool reads = false;
+      for_each_node({&index, 1}, [&](const Expr& e) { reads |= e.op() == Op::read; });
+      return !reads && !mentions_axis(index, rank_ - 2) && !mentions_axis(index, rank_);
     };
     return !found_.empty() && found_.back().same(at.back()) &&
            found_.end()[-2].same(at.end()[-2]) &&

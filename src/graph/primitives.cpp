@@ -18,6 +18,8 @@ bool is_empty(const Shape& shape) {
 void check_shape(const Shape& shape) {
   for (const Dim& dim : shape) {
     if (dim < 0) fail(ErrorKind::invalid_model, "the shape {} has a negative size", shape);
+    if (dim > INT32_MAX)
+      fail(ErrorKind::unsupported, "the shape {} is too large, as shaders count in 32 bits", shape);
   }
 }
 

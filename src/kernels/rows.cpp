@@ -15,12 +15,19 @@ constexpr int kMostUnrolledRuns = 4;
 
 /// A row of up to this length is quicker for one invocation than for a team.
 constexpr double kShortRow = 16;
+constexpr int64_t kLongRow = 8192;
 
 /// Teams that take neighbouring rows, where it is the rows that are neighbours in memory.
 constexpr int kInterleavedRows = 8;
 
 bool fills_rows(const Group& group, const Rows& rows) {
   return same_shape(group.root.shape(), rows.shape);
+}
+
+/// The length that stands for a row's. Whether one that changes between runs is long is guarded.
+double representative_length(const Rows& rows) {
+  const Dim length = rows.length();
+  return !length.is_constant() && length > kLongRow ? 16.0 * kLongRow : typical(length);
 }
 
 /// How rows are dealt out to invocations.
@@ -37,7 +44,7 @@ Deal deal(const Task& task, const Rows& rows, const Order& order) {
   Deal deal{.contiguous = count == 1 || is_contiguous_along(task, task.group.folds[0]->inputs[0],
                                                             innermost_axis(rows.shape, order))};
   deal.lanes = std::max(deal.contiguous ? alignment(rows.length(), least == 2 ? 8 : 4) : 1, least);
-  const auto runs = static_cast<unsigned>(std::min(typical(rows.length()) / deal.lanes, 1e6));
+  const auto runs = static_cast<unsigned>(std::min(representative_length(rows) / deal.lanes, 1e6));
 
   // One subgroup folds without barriers. More are worth it for rows that it cannot hold.
   const int subgroup = std::max(task.caps.subgroup_size, 16);

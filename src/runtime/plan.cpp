@@ -1,6 +1,7 @@
 #include "runtime/plan.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.h"
 #include "runtime/large_buffers.h"
@@ -43,8 +44,12 @@ Dispatch dispatch_of(const Step& step, std::span<const int64_t> symbols,
     dispatch.bindings.push_back(piece_of(regions[step.slots[buffer]], index, caps));
   }
   for (const Expr& uniform : step.uniforms) {
-    dispatch.uniforms.push_back(static_cast<int32_t>(
-        std::clamp<int64_t>(evaluate(uniform, symbols), INT32_MIN, INT32_MAX)));
+    const int64_t size = evaluate(uniform, symbols);
+    if (!std::in_range<int32_t>(size)) {
+      fail(ErrorKind::unsupported, "{}: a size of {} is too large, as shaders count in 32 bits",
+           join(step.nodes), size);
+    }
+    dispatch.uniforms.push_back(static_cast<int32_t>(size));
   }
   const int64_t groups = evaluate(step.count, symbols);
   const int64_t row = caps.workgroups ? std::min<int64_t>(groups, caps.max_groups) : groups;

@@ -66,7 +66,10 @@ void Program::find(const std::shared_ptr<Stage>& previous, const std::vector<int
                       found = std::move(found)](const std::exception_ptr& error) {
     busy_ = false;
     if (!error) stages.push_front(stage);
-    if (stages.size() > kMostAlternatives) stages.pop_back();
+    if (stages.size() > kMostAlternatives) {
+      stages.pop_back();
+      weights_.drop_unused();
+    }
     found(error, stage);
     for (const auto& retry : std::exchange(waiting_, {})) retry();
   };

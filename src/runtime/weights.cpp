@@ -101,6 +101,10 @@ std::shared_ptr<Buffer> Weights::find(Hash key) const {
   return found == loaded_.end() ? nullptr : found->second.buffer;
 }
 
+void Weights::drop_unused() {
+  std::erase_if(loaded_, [](const auto& entry) { return entry.second.buffer.use_count() == 1; });
+}
+
 void Weights::load(Device::State& device, Plan& plan, Done done) {
   std::make_shared<Loader>(*this, device, plan, std::move(done))->go_on(nullptr);
 }

@@ -20,6 +20,9 @@ class Weights {
   /// setup, a few at a time. Its shaders must be compiled, and it must live until `done`.
   void load(Device::State& device, Plan& plan, Done done);
 
+  /// Forgets the weights that no plan reads any more.
+  void drop_unused();
+
  private:
   class Loader;
 

@@ -36,3 +36,30 @@ def test_attention_keeps_a_mask_that_selects_between_constants(backend):
     q, k, v = np.random.default_rng(0).standard_normal((3, 2, 12, 16), np.float32)
     inputs = {"q": q, "k": k.swapaxes(1, 2).copy(), "v": v, "visible": np.tri(12, dtype=bool)}
     assert_same_answers(*run_both(model, inputs, "--backend", backend))
+
+
+def test_attention_whose_softmax_runs_along_the_queries(backend):
+    model = save_model("""(float[2,12,16] q, float[2,16,12] k, float[2,12,16] v)
+        => (float[2,12,16] y) {
+        scores = MatMul(q, k)
+        turned = Transpose<perm = [0, 2, 1]>(scores)
+        normal = Softmax(turned)
+        weights = Transpose<perm = [0, 2, 1]>(normal)
+        y = MatMul(weights, v)
+    }""")
+    q, k, v = np.random.default_rng(0).standard_normal((3, 2, 12, 16), np.float32)
+    inputs = {"q": q, "k": k.swapaxes(1, 2).copy(), "v": v}
+    assert_same_answers(*run_both(model, inputs, "--backend", backend))
+
+
+def test_attention_whose_heads_are_reordered_at_run_time(backend):
+    model = save_model("""(float[2,12,16] q, float[2,16,12] k, float[2,12,16] v, int64[2] order)
+        => (float[2,12,16] y) {
+        scores = MatMul(q, k)
+        reordered = Gather(scores, order)
+        weights = Softmax(reordered)
+        y = MatMul(weights, v)
+    }""")
+    q, k, v = np.random.default_rng(0).standard_normal((3, 2, 12, 16), np.float32)
+    inputs = {"q": q, "k": k.swapaxes(1, 2).copy(), "v": v, "order": np.int64([1, 0])}
+    assert_same_answers(*run_both(model, inputs, "--backend", backend))
