@@ -64,18 +64,31 @@ std::vector<Schedule> offered(const Device& device, Dice& dice) {
   return schedules;
 }
 
-/// Runs `test` with each schedule. A software driver compiles slowly, so the back ends that it
-/// serves share the schedules out between the tests.
-void with_each_schedule(int share,
+/// The `count` schedules of each form whose shaders are shortest.
+std::vector<Schedule> smallest(std::vector<Schedule> schedules, int count) {
+  std::ranges::stable_sort(schedules, {},
+                           [](const Schedule& s) { return s.work_m * s.work_n * s.tile_k; });
+  std::map<std::pair<Schedule::Form, bool>, int> taken;
+  std::vector<Schedule> chosen;
+  for (const Schedule& s : schedules) {
+    if (++taken[{s.form, s.direct}] <= count) chosen.push_back(s);
+  }
+  return chosen;
+}
+
+/// Runs `test` with each schedule. A software driver takes minutes to compile a large tile, so it
+/// is given only small ones.
+void with_each_schedule(int seed,
                         const std::function<void(const Device&, const Schedule&, Dice&)>& test) {
   on_each_device("", [&](const Device& device) {
-    Dice dice(share);
-    const bool vulkan = device.info().backend == Backend::vulkan;
-    const int stride = !device.info().software ? 1 : vulkan ? 5 : 16;
-    for (int i = 0; const Schedule& schedule : offered(device, dice)) {
+    Dice dice(seed);
+    std::vector<Schedule> schedules = offered(device, dice);
+    if (device.info().software) {
+      schedules = smallest(schedules, device.info().backend == Backend::vulkan ? 3 : 2);
+    }
+    for (const Schedule& schedule : schedules) {
       INFO(to_string(schedule));
-      if (i % stride == share % stride || i == 0) test(device, schedule, dice);
-      ++i;
+      test(device, schedule, dice);
     }
   });
 }
