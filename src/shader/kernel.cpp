@@ -12,6 +12,9 @@ using Kind = Statement::Kind;
 
 constexpr int kItemsPerGroup = 128;
 
+/// With this many, the rate at which workgroups start limits a short kernel, so they are larger.
+constexpr int kManyItems = 1 << 19;
+
 /// Packing rounds, so a cast that only rounds can go.
 Expr unrounded(const Expr& half) {
   return half.op() == Op::cast && half.arg(0).dtype() == f32 ? half.arg(0) : half;
@@ -59,8 +62,10 @@ Kernel::Kernel(std::string name, const Capabilities& caps) : caps_(&caps) {
 
 Kernel Kernel::of_items(std::string name, const Capabilities& caps, const Dim& count) {
   Kernel k(std::move(name), caps);
+  const bool many = count.is_constant() && count >= kManyItems;
   k.syntax_.of_items = true;
-  k.syntax_.invocations = std::min(kItemsPerGroup, caps.max_invocations);
+  k.syntax_.invocations =
+      std::min(many ? 2 * kItemsPerGroup : kItemsPerGroup, caps.max_invocations);
   k.syntax_.count = count.expr();
   k.syntax_.work_index = k.declare(Op::variable, "item", kIndex, count.expr());
   k.syntax_.local_index = k.declare(Op::variable, "local", kIndex, k.invocations());

@@ -54,6 +54,16 @@ constexpr auto kRegisterTilings = std::to_array<Tiling>({
     {128, 4, 1, 4},
 });
 
+/// Many waves of long loops hide their own latency, which the estimate does not see. Then the
+/// fewest barriers win.
+constexpr Schedule kHugeInRegisters{Form::registers, 128, 128, 32, 8, 8};
+
+bool is_huge(const Problem& p, const Capabilities& caps) {
+  const double tiles =
+      1.0 * p.batch * p.m * p.n / (kHugeInRegisters.tile_m * kHugeInRegisters.tile_n);
+  return !p.gathers && p.k >= 2048 && tiles >= 4 * caps.compute_units;
+}
+
 void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> tilings,
                const Problem& p) {
   const bool matrices = form == Form::matrices;
@@ -169,6 +179,8 @@ std::vector<Schedule> candidates(const Problem& problem, const Capabilities& cap
   std::stable_sort(ranked.begin(), ranked.end(), by_time);
   std::transform(ranked.begin(), ranked.end(), all.begin(),
                  [](const auto& entry) { return entry.second; });
+  if (is_huge(problem, caps))
+    std::ranges::stable_partition(all, [](const Schedule& s) { return s == kHugeInRegisters; });
   if (all.empty()) all.emplace_back();
   return all;
 }

@@ -43,8 +43,12 @@ class RegisterProduct final : public Product {
  public:
   RegisterProduct(Kernel& k, const Schedule& s, DType dtype) : k_(k), dtype_(dtype) {
     const int across = s.tile_n / s.work_n;
-    rows_ = places(k.local_id() / across, s.tile_m / s.work_m, s.work_m, s.interleaved);
-    columns_ = places(k.local_id() % across, across, s.work_n, s.interleaved);
+    const int down = s.tile_m / s.work_m;
+    // Neighbouring invocations form a block of 4 by 8, which reads the fewest distinct vectors.
+    const int block = across % 8 == 0 && down % 4 == 0 ? 8 : across;
+    const Exprs at = unflatten(k.local_id(), Exprs{across / block, down, block});
+    rows_ = places(at[1], down, s.work_m, s.interleaved);
+    columns_ = places(at[0] * block + at[2], across, s.work_n, s.interleaved);
     for (int i = 0; i < s.work_m * s.work_n; ++i)
       sums_.push_back(k.var("sum", integer_constant(dtype, 0)));
   }

@@ -5,8 +5,16 @@
 namespace tilewright {
 namespace {
 
-/// In a longer loop, fetching the last tile twice costs less than a branch around each load.
-constexpr int64_t kMostBranchingSteps = 4;
+constexpr int64_t kFewSteps = 4;
+constexpr int kLargeStep = 128 * 128 * 32;
+
+/// Whether to branch around the loads after the last step. Fetching the last tile twice measures
+/// faster in long loops, with packed weights or with large steps in registers.
+bool is_better_branching(const Schedule& s, const Expr& steps) {
+  const bool large =
+      s.form == Schedule::Form::registers && s.tile_m * s.tile_n * s.tile_k >= kLargeStep;
+  return !(s.direct || large) || steps.integer().value_or(INT32_MAX) <= kFewSteps;
+}
 
 }  // namespace
 
@@ -41,8 +49,7 @@ void for_each_tile(Hooks& hooks, Shared memory,
     deliver(0);
     k.barrier();
   }
-  const bool branches =
-      !schedule.direct || steps.integer().value_or(INT32_MAX) <= kMostBranchingSteps;
+  const bool branches = is_better_branching(schedule, steps);
   k.loop("step", steps, [&](const Expr& step) {
     const Expr more = branches ? step + 1 < steps : true;
     const Expr next = k.let("next", min(step + 1, steps - 1), steps);
