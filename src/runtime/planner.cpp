@@ -7,6 +7,7 @@
 #include "graph/attention.h"
 #include "graph/frontier.h"
 #include "graph/loop.h"
+#include "graph/ops/shapes.h"
 #include "runtime/large_buffers.h"
 #include "shader/print.h"
 
@@ -20,11 +21,6 @@ struct Target {
   Value value;
   Hash key = 0;
 };
-
-Values concatenated(Values first, const Values& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
 
 Dim work_of(const Group& group) {
   const Value& anchor = group.anchor;
@@ -40,7 +36,7 @@ class Planner {
   Plan run(const Values& wanted, const Values& later) {
     compute(wanted, {}, later, plan_.steps);
     Carried needed;
-    for (const Value& value : topological_order(concatenated(wanted, later), carried_)) {
+    for (const Value& value : topological_order(joined(wanted, later), carried_)) {
       if (carried_.contains(value.hash())) needed.insert(value.hash());
     }
     for (const Value& value : wanted) keep(value.hash());
@@ -62,11 +58,11 @@ class Planner {
     for (const Target& target : targets) roots.push_back(target.value);
     for (const Value& value : topological_order(roots, carried_)) {
       if (value->primitive == Primitive::loop && !carried_.contains(value.hash())) {
-        add_loop(value, concatenated(roots, later), steps);
+        add_loop(value, joined(roots, later), steps);
       }
     }
     std::unordered_set<Hash> seen;
-    for (const Value& value : concatenated(values, frontier(roots, later, carried_))) {
+    for (const Value& value : joined(values, frontier(roots, later, carried_))) {
       const bool present = value->primitive == Primitive::input || carried_.contains(value.hash());
       if (!present && seen.insert(value.hash()).second) targets.push_back({value, value.hash()});
     }

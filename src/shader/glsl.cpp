@@ -1,8 +1,6 @@
 // The GLSL printer: compute shaders in GLSL 450, and fragment shaders in GLSL ES 3.00.
 #include <algorithm>
 #include <bit>
-#include <cfloat>
-#include <cmath>
 
 #include "shader/listing.h"
 #include "shader/print.h"
@@ -32,10 +30,7 @@ std::string literal(const Expr& e) {
   }
   if (e.dtype() == f32) {
     const auto value = static_cast<float>(e.number().value_or(0));
-    // The largest float's shortest digits lie just past it, and browsers read them as infinity.
-    const bool plain =
-        std::isnormal(value) ? std::abs(value) < FLT_MAX : value == 0 && !std::signbit(value);
-    if (plain) return text("{:#}", value);
+    if (has_decimal_literal(value)) return text("{:#}", value);
     return text("uintBitsToFloat({:#x}u)", std::bit_cast<std::uint32_t>(value));
   }
   return bits <= INT32_MIN ? "(-2147483647 - 1)" : text("{}", std::min<int64_t>(bits, INT32_MAX));

@@ -1,5 +1,8 @@
 #include "shader/listing.h"
 
+#include <cfloat>
+#include <cmath>
+
 #include <vector>
 
 namespace tilewright {
@@ -29,6 +32,10 @@ std::string list(std::span<const Expr> args, std::string (*spell)(const Expr&),
   std::vector<std::string> parts;
   for (const Expr& arg : args) parts.push_back(spell(arg));
   return join(parts, separator);
+}
+
+bool has_decimal_literal(float value) {
+  return std::isnormal(value) ? std::abs(value) < FLT_MAX : value == 0 && !std::signbit(value);
 }
 
 }  // namespace tilewright

@@ -11,6 +11,10 @@
 
 namespace tilewright {
 
+/// Whether digits can spell `value`; if not, its bits must. The largest float's shortest digits lie
+/// just past it, which WGSL refuses and browsers' GLSL reads as infinity.
+bool has_decimal_literal(float value);
+
 class Listing {
  public:
   template <class... Args>

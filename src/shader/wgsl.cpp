@@ -1,8 +1,6 @@
 // The WGSL printer.
 #include <algorithm>
 #include <bit>
-#include <cfloat>
-#include <cmath>
 
 #include "shader/listing.h"
 #include "shader/print.h"
@@ -32,11 +30,9 @@ std::string literal(const Expr& e) {
   if (e.dtype() == u32) return text("{}u", bits);
   if (e.dtype() == f32) {
     const auto value = static_cast<float>(e.number().value_or(0));
-    // The shortest decimal for the largest float is above it, which is an error.
-    const bool plain =
-        std::isnormal(value) ? std::abs(value) < FLT_MAX : value == 0 && !std::signbit(value);
-    return plain ? text("{}f", value)
-                 : text("float_of({:#x}u)", std::bit_cast<std::uint32_t>(value));
+    return has_decimal_literal(value)
+               ? text("{}f", value)
+               : text("float_of({:#x}u)", std::bit_cast<std::uint32_t>(value));
   }
   return bits <= INT32_MIN ? "i32(-2147483648)" : text("{}i", std::min<int64_t>(bits, INT32_MAX));
 }
