@@ -17,6 +17,23 @@ from support import ROOT, save_model
 
 pytestmark = pytest.mark.usefixtures("mesas_optimiser")
 
+# For each Python process that Ray starts: notes any host but this one, before it can be reached.
+REFUSE_OTHER_HOSTS = """
+import pathlib, socket, sys
+
+hosts = pathlib.Path(__file__).with_name("hosts.txt").open("a", buffering=1)
+here = (None, "", "localhost", "127.0.0.1", "::1", socket.gethostname())
+
+def refuse(event, arguments):
+    if event == "socket.connect" and isinstance(arguments[1], tuple):
+        event, arguments = "socket.getaddrinfo", arguments[1]
+    if event == "socket.getaddrinfo" and arguments[0] not in here:
+        print(arguments[0], file=hosts)
+        raise OSError("the test stays on this machine")
+
+sys.addaudithook(refuse)
+"""
+
 
 def test_the_demo_ranks_by_meaning():
     sentences = ["Taxes are due in April.", "My kitten purrs.", "Dogs bark at strangers."]
@@ -45,13 +62,9 @@ def test_a_session_runs_on_ray():
     model = save_model("(float[batch,3] x) => (float[batch,3] y) { y = Neg(x) }")
     np.save("rows.npy", rows := np.arange(600, dtype=np.float32).reshape(-1, 3))
     command = [sys.executable, ROOT / "examples/ray_batches.py", model, "rows.npy", "out.npy"]
-    # Ray asks the metadata services of clouds where it is, unless it finds this file at home.
-    Path("ray_bootstrap_config.yaml").write_text("provider: {type: local}")
-    only_on_loopback = {
-        "HOME": str(Path.cwd()),
-        "RAY_ADDRESS": "local",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-        "RAY_USAGE_STATS_ENABLED": "0",
-    }
-    subprocess.run(command, env=os.environ | only_on_loopback, check=True, timeout=600)
+    Path("sitecustomize.py").write_text(REFUSE_OTHER_HOSTS)
+    paths = os.pathsep.join([str(Path.cwd()), os.environ["PYTHONPATH"]])
+    settings = {"RAY_ADDRESS": "local", "PYTHONPATH": paths}
+    subprocess.run(command, env=os.environ | settings, check=True, timeout=600)
+    assert Path("hosts.txt").read_text().split() == []
     assert_array_equal(np.load("out.npy"), -rows)
