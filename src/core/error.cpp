@@ -1,6 +1,7 @@
-#include "core/error.h"
-
 #include <fmt/format.h>
+
+// After fmt's specialisations: GCC refuses any that come after their first use.
+#include "core/error.h"
 
 namespace tilewright {
 
