@@ -29,7 +29,8 @@ std::optional<Entry> decode(std::string_view bytes) {
   std::memcpy(&words, bytes.data(), sizeof words);
   bytes.remove_prefix(sizeof words);
   if (words == 0 || bytes.size() / sizeof words < words) return {};
-  Entry entry{.spirv = Spirv(words), .driver_data{bytes.substr(words * sizeof words)}};
+  Entry entry{.spirv = Spirv(words),
+              .driver_data = std::string(bytes.substr(words * sizeof words))};
   std::memcpy(entry.spirv.data(), bytes.data(), words * sizeof words);
   return entry;
 }

@@ -17,7 +17,7 @@ struct Problem {
 thread_local std::optional<Problem> first_problem;
 
 void keep(ErrorKind kind, WGPUStringView message) {
-  if (!first_problem) first_problem = {.kind = kind, .message{view_of(message)}};
+  if (!first_problem) first_problem = {.kind = kind, .message = std::string(view_of(message))};
 }
 
 Api load() {

@@ -76,7 +76,8 @@ OwnedDevice open_device(const Offer& offer, const Capabilities& capabilities) {
   } answer;
   const auto keep = [](WGPURequestDeviceStatus, WGPUDevice device, WGPUStringView message,
                        void* kept, void*) {
-    *static_cast<Answer*>(kept) = {.device = OwnedDevice(device), .message{view_of(message)}};
+    *static_cast<Answer*>(kept) = {.device = OwnedDevice(device),
+                                   .message = std::string(view_of(message))};
   };
   wgpu().AdapterRequestDevice(
       offer.adapter, &descriptor,
@@ -99,7 +100,7 @@ Offer::Offer(std::shared_ptr<const OwnedInstance> its_instance, OwnedAdapter its
   kind = kind_of(about.adapterType);
   const bool has_subgroups = wgpu().AdapterHasFeature(adapter, kSubgroups) != 0;
   capabilities = capabilities_of(limits, kind, has_subgroups ? fixed_subgroup_size(about) : 0);
-  info = {.name{view_of(about.device)},
+  info = {.name = std::string(view_of(about.device)),
           .driver = text("wgpu-native on {} {}", view_of(about.vendor), view_of(about.description)),
           .features = in_words(capabilities, has_timer)};
   wgpu().AdapterInfoFreeMembers(about);
