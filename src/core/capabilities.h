@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/dtype.h"
@@ -15,6 +16,12 @@ struct MatrixShape {
   int m = 0;
   int n = 0;
   int k = 0;
+};
+
+/// Where an invocation's elements lie in a matrix of A or of sums, as row-major offsets.
+struct MatrixLayout {
+  std::vector<int> elements;   ///< In the subgroup's first invocation.
+  std::vector<int> lane_bits;  ///< What each bit of an invocation's number adds, lowest first.
 };
 
 /// The defaults are what every Vulkan 1.1 device offers.
@@ -34,12 +41,14 @@ struct Capabilities {
 
   /// Each invocation holds an equal part of a matrix, and the same part in every shader.
   bool matrix_words = false;
+  std::optional<MatrixLayout> matrix_layout = {};  ///< Which part, if A and sums agree on it.
 
   bool float64 = false;
   bool narrow_f64 = false;  ///< Without `float64`: the user lets f64 be computed in f32.
 
   int max_bindings = 4;  ///< Buffers in one dispatch, read and written together.
   int64_t max_binding_bytes = int64_t{1} << 27;
+  int64_t max_buffer_bytes = int64_t{1} << 30;  ///< With `shared_buffers`.
 
   /// Whether one dispatch may read one part of a buffer and write another. If not, every tensor
   /// starts at offset 0 of a buffer of its own.

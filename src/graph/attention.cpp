@@ -201,7 +201,7 @@ class Matcher {
                   .inputs = inputs,
                   .body = body,
                   .window = {weights_.dim(-1)},
-                  .identity = tolerant ? 1U : 0U,
+                  .tolerates_empty_rows = tolerant,
                   .origin = product_->origin});
   }
 

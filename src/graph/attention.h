@@ -12,9 +12,6 @@ namespace tilewright {
 
 Expr attention_score();
 
-/// Whether a query that can see no key gives zeros, rather than NaN.
-inline bool tolerates_empty_rows(const Value& attention) { return attention->identity != 0; }
-
 /// `roots`, with each attention behind them fused if the device has a kernel for it.
 Values fuse_attention(const Values& roots, const Carried& carried, const Capabilities& caps);
 

@@ -27,7 +27,8 @@ Expr fold(Fold fold, const Expr& a, const Expr& b) {
 
 Value::Value(Node node) {
   Hash hash = mix(static_cast<Hash>(node.primitive), static_cast<Hash>(node.type.dtype));
-  hash = mix(mix(mix(hash, static_cast<Hash>(node.fold)), node.identity), node.contiguous ? 1 : 0);
+  hash = mix(mix(hash, static_cast<Hash>(node.fold)), node.identity);
+  hash = mix(hash, (node.contiguous ? 1 : 0) + (node.tolerates_empty_rows ? 2 : 0));
   node.is_constant = node.primitive != Primitive::input && node.primitive != Primitive::loop;
   const auto include = [&](const Expr& part) {
     hash = mix(hash, part.hash());

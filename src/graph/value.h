@@ -107,8 +107,9 @@ struct Value::Node {
   Fold fold = Fold::sum;
   Blob data = {};
   std::shared_ptr<const Loop> loop = {};
-  Hash identity = 0;        ///< Tells an input or a constant from the others.
+  Hash identity = 0;        ///< Tells it from nodes that are otherwise alike, as inputs are.
   bool contiguous = false;  ///< Its readers want the last axis contiguous in memory.
+  bool tolerates_empty_rows = false;  ///< A query that can see no key gives zeros, not NaN.
 
   // Derived from the above.
   Hash hash = 0;
