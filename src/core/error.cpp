@@ -1,7 +1,6 @@
-#include <fmt/format.h>
-
-// After fmt's specialisations: GCC refuses any that come after their first use.
 #include "core/error.h"
+
+#include <fmt/format.h>
 
 namespace tilewright {
 

@@ -27,7 +27,10 @@ template <class... Args>
 }
 
 inline void ensure(bool holds, std::string_view expectation) {
-  if (!holds) fail(ErrorKind::internal, "internal error: expected that {}", expectation);
+  // Formatting a std::string_view here would come before fmt/format.h specialises that.
+  if (!holds) {
+    fail(ErrorKind::internal, "internal error: expected that {}", fmt::string_view(expectation));
+  }
 }
 
 /// A size that prints as "256 MiB".
