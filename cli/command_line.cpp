@@ -47,6 +47,20 @@ std::pair<std::string, std::int64_t> parse_dim(const std::string& argument) {
   throw CLI::ValidationError("--dim", "expected NAME=SIZE, such as batch=8, but got " + argument);
 }
 
+void add_limits(CLI::App& app, EngineOptions& options) {
+  const auto add = [&](const std::string& name, auto& limit, const std::string& help) {
+    return app.add_option(name, limit, help)->group("Limits")->check(CLI::PositiveNumber);
+  };
+  Limits& limits = options.session.limits;
+  add("--limit-trips", limits.trips, "Of one loop")->capture_default_str();
+  add("--limit-planned-trips", limits.planned_trips, "Of one whose body is planned for each")
+      ->capture_default_str();
+  add("--limit-nodes", limits.nodes, "With such trips and calls expanded")->capture_default_str();
+  add("--limit-memory", options.device.memory_limit, "On the device, such as 2GiB")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+      ->type_name("SIZE");
+}
+
 void add_engine(CLI::App& app, EngineOptions& options) {
   SessionOptions& session = options.session;
   add_backend(app, options.device.backend);
@@ -66,6 +80,7 @@ void add_engine(CLI::App& app, EngineOptions& options) {
   app.add_flag("--baseline", session.baseline, "Use the textbook schedule, with no fusion");
   app.add_option("--schedule", session.schedule, "One schedule for every product and convolution");
   app.add_flag("--narrow-f64", session.narrow_f64, "Compute f64 in f32 if the device lacks it");
+  add_limits(app, options);
 }
 
 void add_tuning(CLI::App& app, EngineOptions& options) {

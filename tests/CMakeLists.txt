@@ -8,20 +8,33 @@ target_include_directories(tilewright_tests PRIVATE ${PROJECT_SOURCE_DIR}/src un
 target_compile_definitions(tilewright_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(tilewright_tests PRIVATE tilewright doctest::doctest fmt::fmt Vulkan::Headers)
 
-# The fuzzer is always compiled, and is linked by the preset that has the sanitizers.
-add_library(tilewright_fuzz_target OBJECT fuzz/model_fuzzer.cpp)
-target_include_directories(tilewright_fuzz_target PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(tilewright_fuzz_target PUBLIC tilewright fmt::fmt)
-if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
-  add_executable(tilewright_fuzzer)
-  target_link_libraries(tilewright_fuzzer PRIVATE tilewright_fuzz_target -fsanitize=fuzzer)
+add_library(tilewright_fault_layer MODULE layer/fault_layer.cpp)
+target_include_directories(tilewright_fault_layer PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(tilewright_fault_layer PRIVATE TILEWRIGHT_BUILDING)
+target_link_libraries(tilewright_fault_layer PRIVATE Vulkan::Headers)
+file(GENERATE OUTPUT layers/fault_layer.json INPUT layer/fault_layer.json.in)
+add_dependencies(tilewright_tests tilewright_fault_layer)
+set_property(SOURCE unit/runtime/driver_faults_test.cpp
+  PROPERTY COMPILE_DEFINITIONS TILEWRIGHT_LAYERS="${CMAKE_CURRENT_BINARY_DIR}/layers")
+
+# The fuzzers are always compiled, and are linked by the preset that has the sanitizers.
+function(add_fuzzer name)
+  add_library(${name}_fuzz_target OBJECT fuzz/${name}_fuzzer.cpp)
+  target_include_directories(${name}_fuzz_target PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${name}_fuzz_target PUBLIC ${ARGN} tilewright fmt::fmt)
+  if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+    add_executable(${name}_fuzzer)
+    target_link_libraries(${name}_fuzzer PRIVATE ${name}_fuzz_target -fsanitize=fuzzer)
+  endif()
+endfunction()
+add_fuzzer(model)
+if(TARGET tilewright_commands)
+  add_fuzzer(file tilewright_commands)
 endif()
 
 # One test a file, so that they run side by side. Any message from Vulkan's validation layer fails.
 set(validation
   VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
-  # wgpu-native 27 gives workgroup arrays a stride, in the SPIR-V that it makes of valid WGSL.
-  VK_LAYER_MESSAGE_ID_FILTER=VUID-StandaloneSpirv-None-10684
   VK_LAYER_VALIDATE_SYNC=1
   VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=1)
 foreach(source ${sources})

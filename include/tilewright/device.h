@@ -42,6 +42,10 @@ struct DeviceOptions {
   /// Where compiled shaders are kept between processes. By default $TILEWRIGHT_CACHE_DIR, or else
   /// the user's cache folder. An empty path keeps none.
   std::optional<std::filesystem::path> cache_directory = {};
+
+  /// The most bytes of device memory that its sessions and tensors may hold together. Asking for
+  /// more is ErrorKind::out_of_memory. By default, all that the driver grants.
+  std::optional<std::int64_t> memory_limit = {};
 };
 
 /// An open GPU. Copies share it, and any thread may use it.

@@ -71,6 +71,8 @@ class TILEWRIGHT_API Graph {
   // Their operands broadcast.
   Node add(const Node& a, const Node& b);
   Node multiply(const Node& a, const Node& b);
+
+  /// `slopes` broadcast to `x`.
   Node prelu(const Node& x, const Node& slopes);
 
   Node relu(const Node& x);

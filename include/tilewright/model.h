@@ -24,6 +24,7 @@ struct TensorInfo {
   std::string name;
   DType dtype = DType::f32;
   std::optional<std::vector<Extent>> shape = {};  ///< Absent if even the rank is open.
+  bool has_dtype = true;  ///< A model may leave an output's type out. Then only a run tells it.
 };
 
 /// The type and shape, such as "f32[batch,3,224,224]".

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tilewright/device.h"
+#include "tilewright/limits.h"
 #include "tilewright/model.h"
 #include "tilewright/tensor.h"
 
@@ -42,6 +43,8 @@ struct SessionOptions {
 
   /// On a device without f64 arithmetic, computes f64 tensors in f32 rather than refusing them.
   bool narrow_f64 = false;
+
+  Limits limits = {};
 };
 
 struct RunOptions {

@@ -37,6 +37,11 @@ Dim product(std::span<const Dim> dims) {
   return total;
 }
 
+bool same_shape(const Shape& a, const Shape& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](const Dim& x, const Dim& y) { return x.expr().same(y.expr()); });
+}
+
 Exprs exprs(std::span<const Dim> dims) {
   Exprs result;
   result.reserve(dims.size());
@@ -69,15 +74,11 @@ int64_t evaluate(const Expr& e, std::span<const int64_t> values) {
 void Symbols::begin(std::vector<int64_t> values) {
   values_ = std::move(values);
   guards_.clear();
+  guard_hashes_.clear();
 }
 
-Dim Symbols::size(int i, const std::string& name) { return symbol(i, name, {2, INT32_MAX}); }
-
-Dim Symbols::integer(int i, const std::string& name) {
-  return symbol(i, name, {INT32_MIN, INT32_MAX});
-}
-
-Dim Symbols::symbol(int i, const std::string& name, Interval range) {
+Dim Symbols::size(int i, const std::string& name) {
+  const Interval range{2, INT32_MAX};
   const auto leaf = [&](Interval known) {
     return make_raw({.op = Op::symbol, .id = i, .name = name, .symbols = this, .range = known});
   };
@@ -91,8 +92,8 @@ Dim Symbols::symbol(int i, const std::string& name, Interval range) {
 bool Symbols::decide(const Expr& condition) {
   const bool answer = evaluate(condition, values_) != 0;
   const Expr guard = answer ? condition : !condition;
-  const auto same = [&](const Expr& other) { return other.same(guard); };
-  if (std::none_of(guards_.begin(), guards_.end(), same)) guards_.push_back(guard);
+  const std::scoped_lock held(guarding_);
+  if (guard_hashes_.insert(guard.hash()).second) guards_.push_back(guard);
   return answer;
 }
 

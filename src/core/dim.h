@@ -3,8 +3,10 @@
 
 #include <compare>
 #include <concepts>
+#include <mutex>
 #include <span>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "core/expr.h"
@@ -61,6 +63,10 @@ inline Dim ceil_div(const Dim& a, const Dim& b) { return (a + b - 1) / b; }
 using Shape = std::vector<Dim>;
 
 Dim product(std::span<const Dim> dims);
+
+/// Whether the two are written alike, and so are equal in every run. It records no guard.
+bool same_shape(const Shape& a, const Shape& b);
+
 Exprs exprs(std::span<const Dim> dims);
 Shape shape_from(std::span<const int64_t> sizes);
 
@@ -80,20 +86,17 @@ class Symbols {
   /// that stays symbolic is neither empty nor broadcast.
   Dim size(int i, const std::string& name);
 
-  /// Symbol `i`, as an integer that fits 32 bits. Any other value is guarded and becomes a
-  /// constant.
-  Dim integer(int i, const std::string& name);
-
+  /// Any thread may call this, as kernels are generated on several.
   bool decide(const Expr& condition);
 
   const std::vector<int64_t>& values() const { return values_; }
   const Exprs& guards() const { return guards_; }
 
  private:
-  Dim symbol(int i, const std::string& name, Interval range);
-
   std::vector<int64_t> values_;
+  std::mutex guarding_;
   Exprs guards_;
+  std::unordered_set<Hash> guard_hashes_;
 };
 
 }  // namespace tilewright

@@ -59,10 +59,6 @@ void ensure_within(const Capabilities& capabilities, const Dispatch& dispatch);
 /// For a back end that stages every transfer: ordinary memory.
 std::shared_ptr<HostBuffer> allocate_on_heap(int64_t bytes);
 
-constexpr int64_t aligned(int64_t bytes, int64_t alignment) {
-  return (bytes + alignment - 1) / alignment * alignment;
-}
-
 /// Callbacks that are due, held until the Gpu is polled.
 class Callbacks {
  public:

@@ -3,8 +3,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <fstream>
 #include <random>
+#include <vector>
 
 #include "core/error.h"
 
@@ -13,8 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kMagic = "tilewright cache";
 constexpr int kVersion = 1;
 constexpr std::uintmax_t kLargestEntry = 256U << 20U;
+constexpr std::size_t kNameLength = 32;
+
+/// No writer takes this long, so an older draft was left by one that was killed.
+constexpr std::chrono::minutes kDraftLife{10};
 
 std::string hash_of(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
@@ -23,7 +30,7 @@ std::string hash_of(std::string_view bytes) {
 
 /// A file is this line and then the value. Drivers crash on damaged data, hence the checksum.
 std::string header(std::string_view name, std::string_view value) {
-  return text("tilewright cache {} {} {}\n", kVersion, name, hash_of(value));
+  return text("{} {} {} {}\n", kMagic, kVersion, name, hash_of(value));
 }
 
 std::string contents_of(const fs::path& path) {
@@ -35,10 +42,25 @@ std::string contents_of(const fs::path& path) {
   return contents;
 }
 
+bool begins_as_an_entry(const fs::path& path) {
+  std::string start(kMagic.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == kMagic;
+}
+
+/// Whether a file is an entry or a draft. The user may have chosen a folder that holds other
+/// things.
+bool is_ours(const fs::path& path) {
+  const std::string name = path.filename().string();
+  if (std::min(name.find_first_not_of("0123456789abcdef"), name.size()) != kNameLength)
+    return false;
+  return name.size() == kNameLength ? begins_as_an_entry(path) : name.ends_with(".draft");
+}
+
 }  // namespace
 
-DiskCache::DiskCache(fs::path directory, std::string scope)
-    : directory_(std::move(directory)), scope_(std::move(scope)) {}
+DiskCache::DiskCache(fs::path directory, std::string scope, std::int64_t capacity)
+    : directory_(std::move(directory)), scope_(std::move(scope)), capacity_(capacity) {}
 
 std::string DiskCache::digest(std::string_view key) const { return hash_of(scope_ + hash_of(key)); }
 
@@ -57,12 +79,38 @@ void DiskCache::store(std::string_view key, std::string_view value) const {
   const fs::path draft = directory_ / text("{}.{:08x}.draft", name, std::random_device()());
   std::error_code problem;
   fs::create_directories(directory_, problem);
+  if ((bytes_until_tidying_ -= std::ssize(value)) < 0) tidy();
 
   std::ofstream file(draft, std::ios::binary);
   file << header(name, value) << value;
   file.close();
   if (file) fs::rename(draft, directory_ / name, problem);
   if (!file || problem) fs::remove(draft, problem);
+}
+
+/// Removes abandoned drafts, and leaves an eighth of the capacity free for what is stored until the
+/// next time.
+void DiskCache::tidy() const {
+  bytes_until_tidying_ = capacity_ / 8;
+  struct File {
+    fs::path path;
+    fs::file_time_type written;
+    std::uintmax_t bytes;
+  };
+  std::vector<File> files;
+  std::error_code problem;
+  for (fs::directory_iterator at(directory_, problem); at != fs::end(at); at.increment(problem)) {
+    if (!is_ours(at->path())) continue;
+    File file{at->path(), at->last_write_time(problem), at->file_size(problem)};
+    if (!problem) files.push_back(std::move(file));
+  }
+  std::ranges::sort(files, std::greater(), &File::written);
+  const auto abandoned = fs::file_time_type::clock::now() - kDraftLife;
+  for (std::uintmax_t total = 0; const auto& [path, written, bytes] : files) {
+    const bool goes =
+        path.has_extension() ? written < abandoned : (total += bytes) > capacity_ / 8 * 7;
+    if (goes) fs::remove(path, problem);
+  }
 }
 
 }  // namespace tilewright

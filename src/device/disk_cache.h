@@ -1,6 +1,8 @@
 // Compiled shaders, kept between processes.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -13,8 +15,9 @@ namespace tilewright {
 class DiskCache {
  public:
   /// `scope` names everything but the key that an entry depends on: its format, the device and the
-  /// driver. With an empty `directory`, nothing is kept.
-  DiskCache(std::filesystem::path directory, std::string scope);
+  /// driver. With an empty `directory`, nothing is kept. The oldest entries make way for new ones
+  /// once all of them pass `capacity` bytes.
+  DiskCache(std::filesystem::path directory, std::string scope, std::int64_t capacity = 512 << 20);
 
   bool enabled() const { return !directory_.empty(); }
   std::optional<std::string> load(std::string_view key) const;
@@ -22,9 +25,12 @@ class DiskCache {
 
  private:
   std::string digest(std::string_view key) const;
+  void tidy() const;
 
   std::filesystem::path directory_;
   std::string scope_;
+  std::int64_t capacity_;
+  mutable std::atomic<std::int64_t> bytes_until_tidying_ = 0;
 };
 
 }  // namespace tilewright

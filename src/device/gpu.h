@@ -20,6 +20,10 @@
 
 namespace tilewright {
 
+constexpr int64_t aligned(int64_t bytes, int64_t alignment) {
+  return (bytes + alignment - 1) / alignment * alignment;
+}
+
 /// Something that a Gpu has made. Each back end knows what its own really are.
 struct Resource {
   Resource() = default;

@@ -23,20 +23,6 @@ void check(const Value& x, const Value& weights, const Window& window, int64_t g
   }
 }
 
-Shape output_extents(const Value& x, const Shape& kernel, const Window& window) {
-  Shape extents;
-  for (int i = 0; i < std::ssize(kernel); ++i) {
-    if (window.strides[i] < 1 || window.dilations[i] < 1)
-      reject("strides and dilations must be positive");
-    const Dim padded = x.dim(2 + i) + window.pads_before[i] + window.pads_after[i];
-    const Dim span = (kernel[i] - 1) * window.dilations[i] + 1;
-    if (padded < span)
-      reject("a kernel of {} is larger than the padded input {}", kernel, x.type());
-    extents.push_back((padded - span) / window.strides[i] + 1);
-  }
-  return extents;
-}
-
 /// The element of a channels-last `image` under `tap` of the kernel, for output `pixel`.
 Expr patch_element(Reader& read, const Value& image, const Window& window, const Position& pixel,
                    const Position& tap, const Expr& channel) {
@@ -94,6 +80,19 @@ Value pad_channels(const Value& x, const Dim& channels) {
 
 }  // namespace
 
+Shape output_extents(const Shape& image, const Shape& kernel, const Window& window) {
+  Shape extents;
+  for (int i = 0; i < std::ssize(kernel); ++i) {
+    if (window.strides[i] < 1 || window.dilations[i] < 1)
+      reject("strides and dilations must be positive");
+    const Dim padded = image[i] + window.pads_before[i] + window.pads_after[i];
+    const Dim span = (kernel[i] - 1) * window.dilations[i] + 1;
+    if (padded < span) reject("a kernel of {} is larger than the padded input {}", kernel, image);
+    extents.push_back((padded - span) / window.strides[i] + 1);
+  }
+  return extents;
+}
+
 Value convolve(const Value& x, const Value& weights, const Window& window, int64_t groups) {
   check(x, weights, window, groups);
   const Dim& channels = x.dim(1);
@@ -101,7 +100,8 @@ Value convolve(const Value& x, const Value& weights, const Window& window, int64
     const Dim padded = ceil_div(channels, kChannelsPerLoad) * kChannelsPerLoad;
     return convolve(pad_channels(x, padded), pad_channels(weights, padded), window, 1);
   }
-  const Shape pixels = joined(Shape{x.dim(0)}, output_extents(x, part(weights.shape(), 2), window));
+  const Shape pixels =
+      joined(Shape{x.dim(0)}, output_extents(part(x.shape(), 2), part(weights.shape(), 2), window));
   const Value image = contiguous(move_axis(x, 1, -1));
   const Value sums = groups > 1 && weights.dim(1) == 1
                          ? depthwise(image, weights, window, pixels)

@@ -13,6 +13,10 @@ struct Window {
   Shape pads_before, pads_after;
 };
 
+/// The places that a kernel takes along each spatial axis of an image. It must fit the padded
+/// image.
+Shape output_extents(const Shape& image, const Shape& kernel, const Window& window);
+
 /// `x` is [n, c, spatial...] and `weights` are [m, c / groups, kernel...], of floats or i32.
 Value convolve(const Value& x, const Value& weights, const Window& window, int64_t groups);
 

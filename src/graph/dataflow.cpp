@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/error.h"
+
 namespace tilewright {
 namespace {
 
@@ -77,8 +79,12 @@ Values topological_order(const Values& roots, const Carried& carried) {
 double typical(const Dim& dim) {
   if (dim.is_constant()) return static_cast<double>(dim.present());
   const std::vector<int64_t> values(dim.expr().node().symbols->values().size(), kTypicalSymbol);
-  const int64_t size = evaluate(dim.expr(), values);
-  return static_cast<double>(size > 1 ? size : kTypicalSymbol);
+  try {
+    const int64_t size = evaluate(dim.expr(), values);
+    return static_cast<double>(size > 1 ? size : kTypicalSymbol);
+  } catch (const Error&) {  // A product of many symbols overflows, though no real size does.
+    return INT32_MAX;
+  }
 }
 
 double typical(const Shape& shape) {
@@ -146,11 +152,6 @@ std::optional<Rows> rows_of(const Value& value) {
   const bool complete = same_shape(rows.folded_shape(), value.shape()) &&
                         rows.length().expr().same(product(value->window).expr());
   return complete ? std::optional(rows) : std::nullopt;
-}
-
-bool same_shape(const Shape& a, const Shape& b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](const Dim& x, const Dim& y) { return x.expr().same(y.expr()); });
 }
 
 std::vector<Vertex> analyse(const Values& roots, const Carried& carried) {

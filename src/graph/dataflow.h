@@ -50,9 +50,6 @@ struct Rows {
 /// The rows of a reduce that just folds axes of its input, and keeps them with size 1.
 std::optional<Rows> rows_of(const Value& value);
 
-/// Whether the two are written alike. It records no guard.
-bool same_shape(const Shape& a, const Shape& b);
-
 struct Vertex {
   Value value;
   std::vector<int> inputs = {};  ///< One for each of the value's, unless it is a leaf.

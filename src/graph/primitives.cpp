@@ -132,6 +132,7 @@ Value generate(Shape shape, const std::function<Expr(Reader&, const Position&)>&
 Value reduce_window(Fold fold, Shape shape, Shape window,
                     const std::function<Expr(Reader&, const Position&, const Position&)>& body) {
   check_shape(window);
+  check_shape({product(window)});
   Reader reader;
   const Expr element =
       body(reader, axes_of(shape), axes_of(window, static_cast<int>(shape.size())));

@@ -7,6 +7,7 @@
 
 #include "graph/known.h"
 #include "graph/value.h"
+#include "tilewright/limits.h"
 #include "tilewright/model.h"
 
 namespace tilewright {
@@ -46,7 +47,10 @@ struct Model::State {
   virtual ~State() = default;
 
   /// Starts a lowering, with a value for each of `inputs`. This must outlive the Tracer.
-  virtual std::unique_ptr<Tracer> trace(Values arguments) const = 0;
+  virtual std::unique_ptr<Tracer> trace(Values arguments, const Limits& limits) const = 0;
+
+  /// Whether profiles could show a node under this name.
+  virtual bool has_node(std::string_view /*name*/) const { return false; }
 
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;

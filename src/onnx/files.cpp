@@ -1,9 +1,14 @@
 #include "onnx/files.h"
 
+#ifdef _WIN32
+#define NOMINMAX
+#include <windows.h>
+#else
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <cerrno>
@@ -19,6 +24,47 @@ namespace fs = std::filesystem;
 [[noreturn]] void cannot_read(const fs::path& path, const std::string& reason) {
   fail(ErrorKind::io, "cannot read \"{}\": {}", path.string(), reason);
 }
+
+fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  fs::path real = fs::canonical(path, error);
+  if (error) cannot_read(path, error.message());
+  return real;
+}
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+         folder.end();
+}
+
+}  // namespace
+
+#ifdef _WIN32
+
+Blob map_file(const fs::path& path) {
+  const auto require = [&](bool succeeded) {
+    if (!succeeded) cannot_read(path, std::system_category().message(GetLastError()));
+  };
+  using Handle = std::unique_ptr<void, decltype(&CloseHandle)>;
+  const HANDLE opened =
+      CreateFileW(path.c_str(), GENERIC_READ, FILE_SHARE_READ, nullptr, OPEN_EXISTING, 0, nullptr);
+  require(opened != INVALID_HANDLE_VALUE);
+  const Handle file(opened, CloseHandle);
+  LARGE_INTEGER size;
+  require(GetFileSizeEx(opened, &size));
+  if (size.QuadPart == 0) return {};
+  const Handle mapping(CreateFileMappingW(opened, nullptr, PAGE_READONLY, 0, 0, nullptr),
+                       CloseHandle);
+  require(mapping != nullptr);
+  void* start = MapViewOfFile(mapping.get(), FILE_MAP_READ, 0, 0, 0);
+  require(start != nullptr);
+  return {.bytes = {static_cast<const std::byte*>(start), static_cast<std::size_t>(size.QuadPart)},
+          .owner = std::shared_ptr<void>(start, UnmapViewOfFile)};
+}
+
+#else
+
+namespace {
 
 std::string last_error() { return std::generic_category().message(errno); }
 
@@ -39,18 +85,6 @@ class OpenFile {
   int descriptor_;
 };
 
-fs::path real_path(const fs::path& path) {
-  std::error_code error;
-  fs::path real = fs::canonical(path, error);
-  if (error) cannot_read(path, error.message());
-  return real;
-}
-
-bool is_within(const fs::path& path, const fs::path& folder) {
-  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
-         folder.end();
-}
-
 }  // namespace
 
 Blob map_file(const fs::path& path) {
@@ -65,6 +99,8 @@ Blob map_file(const fs::path& path) {
   return {.bytes = {static_cast<const std::byte*>(start), size},
           .owner = std::shared_ptr<void>(start, [size](void* pages) { ::munmap(pages, size); })};
 }
+
+#endif
 
 Blob ExternalFiles::open(std::string_view location) {
   if (const auto found = files_.find(location); found != files_.end()) return found->second;

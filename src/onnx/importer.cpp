@@ -2,7 +2,6 @@
 
 #include "core/error.h"
 #include "onnx/frame.h"
-#include "onnx/model_limits.h"
 #include "onnx/site.h"
 
 namespace tilewright::onnx {
@@ -10,7 +9,8 @@ namespace {
 
 class Importer final : public Tracer {
  public:
-  explicit Importer(Frame outermost) : stack_{{.frame = std::move(outermost)}} {}
+  Importer(Frame outermost, const Limits& limits)
+      : stack_{{.frame = std::move(outermost)}}, limits_(limits) {}
 
   Stop advance(const ReadBack& read_back) override {
     try {
@@ -39,8 +39,9 @@ class Importer final : public Tracer {
 
   /// A step that pauses changes nothing, and is taken again.
   void step(const ReadBack& read_back) {
-    if (++steps_ > kMaxNodes) {
-      fail(ErrorKind::unsupported, "the model's loops expand to more than {} nodes", kMaxNodes);
+    if (++steps_ > limits_.nodes) {
+      fail(ErrorKind::unsupported,
+           "the model expands to more than {} nodes; raise the limit on nodes", limits_.nodes);
     }
     const Level& top = stack_.back();
     if (top.frame.finished()) {
@@ -77,17 +78,19 @@ class Importer final : public Tracer {
     return {.proto = frame.node(),
             .attributes = frame.attributes(),
             .read_back = read_back,
+            .limits = limits_,
             .serial = frame.serial(),
-            .is_replayed = is_replayed_,
-            .lower_replayed = [this, &frame, &read_back](const GraphProto& body, Data arguments) {
-              return lower_replayed(frame.enter(body, std::move(arguments), frame.serial()),
+            .replays = replays_,
+            .lower_replayed = [this, &frame, &read_back](const GraphProto& body, Data arguments,
+                                                         const Dim& trips) {
+              return lower_replayed(frame.enter(body, std::move(arguments), frame.serial()), trips,
                                     read_back);
             }};
   }
 
-  std::optional<Data> lower_replayed(Frame body, const ReadBack& read_back) {
-    Importer inner(std::move(body));
-    inner.is_replayed_ = true;
+  std::optional<Data> lower_replayed(Frame body, const Dim& trips, const ReadBack& read_back) {
+    Importer inner(std::move(body), limits_);
+    inner.replays_ = replays_.value_or(1) * trips;
     inner.steps_ = steps_;
     std::optional<Data> results;
     try {
@@ -136,15 +139,17 @@ class Importer final : public Tracer {
   }
 
   std::vector<Level> stack_;
+  Limits limits_;
   int64_t steps_ = 0;
   uint64_t entries_ = 0;
-  bool is_replayed_ = false;
+  std::optional<Dim> replays_;
 };
 
 }  // namespace
 
-std::unique_ptr<Tracer> import_graph(const GraphProto& graph, Values arguments) {
-  return std::make_unique<Importer>(Frame(graph, data_of(arguments)));
+std::unique_ptr<Tracer> import_graph(const GraphProto& graph, Values arguments,
+                                     const Limits& limits) {
+  return std::make_unique<Importer>(Frame(graph, data_of(arguments)), limits);
 }
 
 }  // namespace tilewright::onnx

@@ -9,6 +9,7 @@
 namespace tilewright::onnx {
 
 /// Starts to lower a linked graph, which must outlive the result.
-std::unique_ptr<Tracer> import_graph(const GraphProto& graph, Values arguments);
+std::unique_ptr<Tracer> import_graph(const GraphProto& graph, Values arguments,
+                                     const Limits& limits);
 
 }  // namespace tilewright::onnx

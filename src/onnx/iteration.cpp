@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "graph/ops/recurrence.h"
-#include "onnx/model_limits.h"
 #include "onnx/site.h"
 
 namespace tilewright::onnx {
@@ -71,6 +70,7 @@ class Iterator {
     const std::optional<Dim> limit = how_->limit(node);
     if (limit && *limit <= lowered_) return finish(node, progress);
     if (known_dim(node.known(progress.condition).front()) == 0) return finish(node, progress);
+    check_trips(node, lowered_ + 1);
     if (singles_ <= kTripsToSettle) {
       if (const auto trial = try_body(node, progress); trial && keeps_types(*trial, progress)) {
         return replay(node, progress, *trial, limit);
@@ -98,14 +98,14 @@ class Iterator {
     return {reshape(condition, {}), part(outputs, first, first + state_size_), *emitted};
   }
 
-  std::optional<Results> lower_body(const Node& node, const Value& trip,
-                                    const Values& state) const {
-    const auto outputs =
-        node.site().lower_replayed(node.graph("body"), how_->arguments(node, trip, data_of(state)));
+  std::optional<Results> lower_body(const Node& node, const Value& trip, const Values& state,
+                                    const Dim& trips) const {
+    const auto outputs = node.site().lower_replayed(
+        node.graph("body"), how_->arguments(node, trip, data_of(state)), trips);
     return outputs ? std::optional(sorted(node, *outputs)) : std::nullopt;
   }
 
-  Hash site(const Node& node) const { return mix(node.site().serial, lowered_); }
+  Hash site(const Node& node) const { return mix(node.site_id(), lowered_); }
 
   /// What the body makes of a state of which only the types are known.
   std::optional<Results> try_body(const Node& node, const Progress& progress) const {
@@ -117,7 +117,7 @@ class Iterator {
                                        .type = piece.type(),
                                        .identity = mix(site(node), unknown.size())});
     }
-    return lower_body(node, unknown[0], part(unknown, 1));
+    return lower_body(node, unknown[0], part(unknown, 1), 1);
   }
 
   static bool keeps_types(const Results& trial, const Progress& progress) {
@@ -131,18 +131,18 @@ class Iterator {
   Outcome replay(const Node& node, Progress progress, const Results& trial,
                  const std::optional<Dim>& limit) const {
     const bool never_stops = node.if_constant(trial.condition).value_or(false).is(1);
-    const int64_t run = std::max(kShortestRun, lowered_ / 2);
+    const int64_t most = node.site().limits.trips;
+    const int64_t run = std::min(std::max(kShortestRun, lowered_ / 2), most - lowered_);
     const bool is_last = limit && (never_stops || *limit - lowered_ <= run);
     const Dim count = is_last ? *limit - lowered_ : run;
-    if ((never_stops && !limit) || count > kMaxTrips - lowered_) {
-      node.unsupported("it makes more than {} trips, which is the limit", kMaxTrips);
-    }
+    if (never_stops && !limit) node.unsupported("nothing ends its trips");
+    check_trips(node, count + lowered_);
     const Values initial = tensors_of(progress.state).value();
     if (never_stops) {
       const auto [state, emitted] =
           recur(site(node), count, initial, types_of(trial.emitted),
                 [&](const Value& trip, const Values& now) {
-                  const Results next = lower_body(node, trip + lowered_, now).value();
+                  const Results next = lower_body(node, trip + lowered_, now, count).value();
                   return Trip{tensors_of(next.state).value(), next.emitted};
                 });
       progress.trips = full({}, cast(i64, limit->expr()));
@@ -151,10 +151,10 @@ class Iterator {
       return finish(node, progress);
     }
 
-    const auto [state, emitted] =
-        recur(site(node), count, joined({full({}, true), progress.trips}, initial),
-              types_of(trial.emitted),
-              [&](const Value&, const Values& now) { return trip_unless_stopped(node, now); });
+    const auto [state, emitted] = recur(
+        site(node), count, joined({full({}, true), progress.trips}, initial),
+        types_of(trial.emitted),
+        [&](const Value&, const Values& now) { return trip_unless_stopped(node, now, count); });
     progress = {state[0], state[1], data_of(part(state, 2)), progress.stacks};
     progress.append(emitted);
     Iterator later = *this;
@@ -170,9 +170,9 @@ class Iterator {
   }
 
   /// `now` is the condition, the number of trips, and then the state.
-  Trip trip_unless_stopped(const Node& node, const Values& now) const {
+  Trip trip_unless_stopped(const Node& node, const Values& now, const Dim& trips) const {
     const Value& going = now[0];
-    const Results next = lower_body(node, now[1], part(now, 2)).value();
+    const Results next = lower_body(node, now[1], part(now, 2), trips).value();
     Values state{select(going, next.condition, going), now[1] + cast(i64, going)};
     for (const Datum& piece : next.state) {
       state.push_back(select(going, piece.tensor, now[state.size()]));
@@ -181,11 +181,11 @@ class Iterator {
   }
 
   Outcome single_trip(const Node& node, const Progress& progress) const {
-    if (singles_ == kMaxSingleTrips) {
+    if (const int64_t most = node.site().limits.planned_trips; singles_ >= most) {
       node.unsupported(
-          "it makes more than {} trips, which is the limit for a body that changes "
-          "shapes or depends on data",
-          kMaxSingleTrips);
+          "it makes more than {} trips of a body that changes shapes or depends on data; raise the "
+          "limit on planned trips",
+          most);
     }
     Iterator later = *this;
     ++later.lowered_;
@@ -233,6 +233,13 @@ class Iterator {
 };
 
 }  // namespace
+
+void check_trips(const Node& node, const Dim& trips) {
+  const int64_t most = node.site().limits.trips;
+  if (trips > most || trips * node.site().replays.value_or(1) > most) {
+    node.unsupported("it makes more than {} trips; raise the limit on trips", most);
+  }
+}
 
 Outcome iterate(const Node& node, const Iteration& how, const Value& condition, const Data& state) {
   const auto outputs = std::ssize(node.graph("body").outputs);

@@ -28,6 +28,9 @@ struct Iteration {
   Data (*outputs)(const Node& node, const Data& state, const Values& stacked);
 };
 
+/// Refuses a node whose trips pass the limit, once for each trip of the loops around it.
+void check_trips(const Node& node, const Dim& trips);
+
 /// `how` must outlive the model. No trip is made unless `condition` is true.
 Outcome iterate(const Node& node, const Iteration& how, const Value& condition, const Data& state);
 

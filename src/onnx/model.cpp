@@ -1,5 +1,7 @@
 #include "tilewright/model.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "graph/tracer.h"
 #include "onnx/files.h"
@@ -11,6 +13,13 @@ namespace tilewright {
 namespace onnx {
 namespace {
 
+bool has_label(const GraphProto& graph, std::string_view name) {
+  const auto within = [&](const Attribute& a) { return a.graph && has_label(*a.graph, name); };
+  return std::ranges::any_of(graph.nodes, [&](const NodeProto& node) {
+    return node.label() == name || std::ranges::any_of(node.attributes, within);
+  });
+}
+
 class OnnxModel final : public Model::State {
  public:
   OnnxModel(ByteSpan file, const Storage& storage)
@@ -21,8 +30,15 @@ class OnnxModel final : public Model::State {
     for (const ValueInfo& out : proto_.graph.outputs) outputs.push_back(describe("output", out));
   }
 
-  std::unique_ptr<Tracer> trace(Values arguments) const override {
-    return import_graph(proto_.graph, std::move(arguments));
+  std::unique_ptr<Tracer> trace(Values arguments, const Limits& limits) const override {
+    return import_graph(proto_.graph, std::move(arguments), limits);
+  }
+
+  bool has_node(std::string_view name) const override {
+    const auto within = [&](const FunctionProto& function) {
+      return has_label(function.body, name);
+    };
+    return has_label(proto_.graph, name) || std::ranges::any_of(proto_.functions, within);
   }
 
  private:
@@ -47,7 +63,10 @@ class OnnxModel final : public Model::State {
     if (!is_untyped && (!type.dtype || type.packed_bits != 0)) {
       throw refusal(text("has the element type {}, which is not supported", type.name));
     }
-    return {.name = std::string(info.name), .dtype = type.dtype.value_or(f32), .shape = info.shape};
+    return {.name = std::string(info.name),
+            .dtype = type.dtype.value_or(f32),
+            .shape = info.shape,
+            .has_dtype = !is_untyped};
   }
 
   std::shared_ptr<const void> file_;  ///< The names in `proto_` point into it.
@@ -58,13 +77,14 @@ class OnnxModel final : public Model::State {
 }  // namespace onnx
 
 std::string to_string(const TensorInfo& info) {
-  if (!info.shape) return text("{}[...]", info.dtype);
+  const std::string_view dtype = info.has_dtype ? to_string(info.dtype) : "?";
+  if (!info.shape) return text("{}[...]", dtype);
   std::vector<std::string> extents;
   for (const Extent& extent : *info.shape) {
     extents.push_back(std::visit([](const auto& size) { return text("{}", size); }, extent));
     if (extents.back().empty()) extents.back() = "?";
   }
-  return text("{}[{}]", info.dtype, join(extents, ","));
+  return text("{}[{}]", dtype, join(extents, ","));
 }
 
 Model Model::load(const std::filesystem::path& path) {

@@ -1,4 +1,5 @@
-// Limits on what a file may ask for. They lie far above real models.
+// Limits on what a file may ask for. They lie far above real models. Those that a real model could
+// meet are adjustable, and are in tilewright/limits.h.
 #pragma once
 
 #include <cstdint>
@@ -13,13 +14,9 @@ inline constexpr int kMaxNesting = 64;
 /// Counted with every call of a function expanded.
 inline constexpr std::int64_t kMaxNodes = 1 << 20;
 
-/// Of a Loop or a Scan.
-inline constexpr std::int64_t kMaxTrips = 1 << 20;
-
-/// Of one whose body must be lowered afresh for each.
-inline constexpr std::int64_t kMaxSingleTrips = 1 << 13;
-
-/// Of all sparse tensors, which are expanded as they are loaded.
+/// Sparse tensors are expanded as they are loaded. Each may grow this many times over, which allows
+/// for 99% of zeros, and all of them together by this many bytes more.
+inline constexpr std::int64_t kMaxSparseGrowth = 100;
 inline constexpr std::int64_t kMaxSparseBytes = 1 << 29;
 
 /// Of a tensor whose elements the host must know, such as a shape.

@@ -37,8 +37,10 @@ std::string_view Node::op_type() const { return site_.proto.op_type; }
 std::string_view Node::name() const { return site_.proto.label(); }
 int64_t Node::opset() const { return site_.proto.opset; }
 
-Hash Node::serial() const {
-  if (site_.is_replayed) throw Pause{};  // The loop is then lowered a trip at a time.
+Hash Node::site_id() const { return site_.serial; }
+
+Hash Node::unique_per_trip() const {
+  if (site_.replays) throw Pause{};
   return site_.serial;
 }
 
@@ -222,9 +224,9 @@ int Node::axis(int rank, std::optional<int64_t> fallback, std::string_view name)
   return wrap_axis(integer(name, fallback), rank);
 }
 
-int Node::choice(std::string_view name, std::initializer_list<std::string_view> options) const {
+int Node::position_among(std::string_view name, std::span<const std::string_view> options) const {
   const std::string_view value = string(name, *options.begin());
-  const auto* found = std::find(options.begin(), options.end(), value);
+  const auto found = std::find(options.begin(), options.end(), value);
   if (found == options.end()) {
     fail("the attribute {} is \"{}\", but must be one of {}", name, value, join(options));
   }

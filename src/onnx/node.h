@@ -57,8 +57,11 @@ class Node {
   std::string_view name() const;
   int64_t opset() const;  ///< Of the node's domain.
 
-  /// Differs for every node, every call of a function and every trip of a loop.
-  Hash serial() const;
+  /// Differs for every node, and for every call of a function that it is in.
+  Hash site_id() const;
+
+  /// Differs for every trip of a loop too. So it has the loops around it planned a trip at a time.
+  Hash unique_per_trip() const;
 
   // Inputs. An optional one that was left out is an empty Value.
   int input_count() const { return static_cast<int>(inputs_.size()); }
@@ -115,7 +118,18 @@ class Node {
   int axis(int rank, std::optional<int64_t> fallback = {}, std::string_view name = "axis") const;
 
   /// The position among `options` of a string attribute, which is the first if it is absent.
-  int choice(std::string_view name, std::initializer_list<std::string_view> options) const;
+  int choice(std::string_view name, std::initializer_list<std::string_view> options) const {
+    return position_among(name, options);
+  }
+
+  /// The same, as what that option means.
+  template <class T>
+  T choice(std::string_view name,
+           std::initializer_list<std::pair<std::string_view, T>> options) const {
+    std::vector<std::string_view> words;
+    for (const auto& option : options) words.push_back(option.first);
+    return options.begin()[position_among(name, words)].second;
+  }
 
   // Lists are `fallback`, or empty, if the attribute is absent.
   std::vector<int64_t> integers(std::string_view name, std::vector<int64_t> fallback = {}) const;
@@ -143,6 +157,7 @@ class Node {
 
  private:
   Expr known_element(int i) const;
+  int position_among(std::string_view name, std::span<const std::string_view> options) const;
 
   const Site& site_;
   Data inputs_;

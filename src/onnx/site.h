@@ -6,6 +6,7 @@
 
 #include "onnx/node.h"
 #include "onnx/proto.h"
+#include "tilewright/limits.h"
 
 namespace tilewright::onnx {
 
@@ -13,12 +14,16 @@ struct Site {
   const NodeProto& proto;
   Attributes attributes;  ///< With a function's references to its caller's resolved.
   const ReadBack& read_back;
+  const Limits& limits;
   Hash serial = 0;
-  bool is_replayed = false;  ///< It is within a body that `lower_replayed` was given.
 
-  /// The results of one of the node's subgraphs, lowered once to serve every trip of a loop.
+  /// Within bodies that `lower_replayed` was given: the product of their trips.
+  std::optional<Dim> replays = {};
+
+  /// The results of one of the node's subgraphs, lowered once to serve `trips` trips of a loop.
   /// Nothing if it would have to pause.
-  std::function<std::optional<Data>(const GraphProto& body, Data arguments)> lower_replayed = {};
+  std::function<std::optional<Data>(const GraphProto& body, Data arguments, const Dim& trips)>
+      lower_replayed = {};
 };
 
 }  // namespace tilewright::onnx

@@ -205,10 +205,13 @@ TensorProto parse_sparse_tensor(ByteSpan message, const Storage& storage, int64_
   dense.type_code = values.type_code;
   const int64_t width = bytes_of(dtype_from_code(values.type_code));
   const int64_t size = element_count(dense) * width;
-  expanded += size;
+  // External data may be a file of holes, or be named many times, so it earns no allowance.
+  const int64_t stored = std::min(std::ssize(values.data.bytes), std::ssize(message));
+  expanded += std::max<int64_t>(size - kMaxSparseGrowth * stored, 0);
   if (expanded > kMaxSparseBytes) {
-    fail(ErrorKind::unsupported, "sparse tensor \"{}\" expands to {}, and the limit for all is {}",
-         dense.name, Bytes{size}, Bytes{kMaxSparseBytes});
+    fail(ErrorKind::unsupported,
+         "sparse tensor \"{}\" expands from {} to {}, which is past the limit", dense.name,
+         Bytes{stored}, Bytes{size});
   }
   std::vector<std::byte> bytes(size);
   const std::byte* next = values.data.bytes.data();

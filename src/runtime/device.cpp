@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "core/error.h"
 #include "device/drivers.h"
 #include "runtime/large_buffers.h"
 #include "runtime/tensor.h"
@@ -16,6 +17,12 @@ std::string_view to_string(Backend backend) {
 }
 
 std::shared_ptr<Buffer> Device::State::allocate(int64_t bytes) {
+  if (bytes_ + bytes > memory_limit_) {
+    fail(ErrorKind::out_of_memory,
+         "{} of device memory is needed, more than {}; raise the limit on memory, or try a smaller "
+         "batch or input",
+         Bytes{bytes_ + bytes}, Bytes{memory_limit_});
+  }
   std::shared_ptr<Buffer> buffer = allocate_pieces(*gpu_, bytes);
   bytes_ += bytes;
   peak_bytes_ = std::max(peak_bytes_, bytes_);
@@ -51,7 +58,9 @@ std::shared_ptr<CachedShader> Device::State::intern(Shader shader) {
   return cached;
 }
 
-Device::Device(const DeviceOptions& options) : state_(std::make_shared<State>(open_gpu(options))) {}
+Device::Device(const DeviceOptions& options)
+    : state_(std::make_shared<State>(open_gpu(options), options.memory_limit.value_or(INT64_MAX))) {
+}
 
 const DeviceInfo& Device::info() const { return state_->gpu().info(); }
 

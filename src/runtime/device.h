@@ -19,7 +19,8 @@ struct CachedShader {
 
 /// Everything that touches the Gpu, or a session on it, happens under `lock`.
 struct Device::State {
-  explicit State(std::unique_ptr<Gpu> opened) : gpu_(std::move(opened)) {}
+  explicit State(std::unique_ptr<Gpu> opened, int64_t memory_limit = INT64_MAX)
+      : memory_limit_(memory_limit), gpu_(std::move(opened)) {}
 
   std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
   Gpu& gpu() { return *gpu_; }
@@ -33,10 +34,12 @@ struct Device::State {
   /// The one entry for shaders with this text.
   std::shared_ptr<CachedShader> intern(Shader shader);
 
+  int64_t bytes() const { return bytes_; }
   int64_t peak_bytes() const { return peak_bytes_; }
 
  private:
   std::recursive_mutex mutex_;
+  int64_t memory_limit_;
   int64_t bytes_ = 0;
   int64_t peak_bytes_ = 0;
   std::unique_ptr<Gpu> gpu_;
@@ -45,6 +48,6 @@ struct Device::State {
 };
 
 /// The length of the binding that holds this many bytes.
-inline int64_t binding_bytes(int64_t bytes) { return (bytes + 15) / 16 * 16; }
+inline int64_t binding_bytes(int64_t bytes) { return aligned(bytes, 16); }
 
 }  // namespace tilewright

@@ -1,10 +1,10 @@
 // The public Graph: a list of steps, which are lowered again for each program.
 #include <algorithm>
-#include <numbers>
 
 #include "core/math.h"
 #include "graph/convolution.h"
 #include "graph/ops.h"
+#include "graph/ops/activation.h"
 #include "graph/tracer.h"
 #include "tilewright/graph.h"
 
@@ -49,13 +49,18 @@ Values pick(const Values& values, const std::vector<std::size_t>& indices) {
 }
 
 struct BuiltModel final : Model::State {
-  std::unique_ptr<Tracer> trace(Values arguments) const override {
+  std::unique_ptr<Tracer> trace(Values arguments, const Limits&) const override {
     Values values;
     auto argument = arguments.begin();
     for (const Step& step : steps) {
       values.push_back(step.lower ? step.apply(pick(values, step.operands)) : *argument++);
     }
     return std::make_unique<Traced>(pick(values, results));
+  }
+
+  bool has_node(std::string_view name) const override {
+    return std::ranges::any_of(
+        steps, [&](const Step& step) { return step.origin && step.origin->name == name; });
   }
 
   std::vector<Step> steps;
@@ -179,9 +184,8 @@ Graph::Node Graph::conv2d(const Node& x, const Node& weights, const std::optiona
 Graph::Node Graph::transpose(const Node& x, std::vector<int64_t> permutation) {
   return state_->operation(
       "transpose", {x}, [permutation = std::move(permutation)](const Values& all) {
-        Axes reversed = axis_range(0, all[0].rank());
-        std::ranges::reverse(reversed);
-        return tilewright::transpose(all[0], permutation.empty() ? reversed : permutation);
+        return tilewright::transpose(
+            all[0], permutation.empty() ? reversed_axes(all[0].rank()) : permutation);
       });
 }
 
@@ -199,11 +203,8 @@ Graph::Node Graph::multiply(const Node& a, const Node& b) {
 }
 
 Graph::Node Graph::prelu(const Node& x, const Node& slopes) {
-  return state_->operation("prelu", {x, slopes}, [](const Values& all) {
-    require_same_dtype(all);
-    return map(all[0], all[1],
-               [](const Expr& e, const Expr& slope) { return select(e < 0, e * slope, e); });
-  });
+  return state_->operation("prelu", {x, slopes},
+                           [](const Values& all) { return tilewright::prelu(all[0], all[1]); });
 }
 
 Graph::Node Graph::relu(const Node& x) {
@@ -211,8 +212,9 @@ Graph::Node Graph::relu(const Node& x) {
 }
 
 Graph::Node Graph::leaky_relu(const Node& x, double slope) {
-  return state_->operation("leaky_relu", {x},
-                           activation([=](const Expr& e) { return select(e < 0, e * slope, e); }));
+  return state_->operation("leaky_relu", {x}, activation([=](const Expr& e) {
+                             return tilewright::leaky_relu(e, slope);
+                           }));
 }
 
 Graph::Node Graph::clip(const Node& x, double low, double high) {
@@ -230,9 +232,7 @@ Graph::Node Graph::tanh(const Node& x) {
 }
 
 Graph::Node Graph::gelu(const Node& x) {
-  return state_->operation("gelu", {x}, activation([](const Expr& e) {
-                             return e * 0.5 * (erf(e * (1 / std::numbers::sqrt2)) + 1);
-                           }));
+  return state_->operation("gelu", {x}, activation(tilewright::gelu));
 }
 
 Model Graph::model(const std::vector<std::pair<std::string, Node>>& outputs) const {

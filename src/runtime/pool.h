@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/dtype.h"
+#include "device/gpu.h"
 
 namespace tilewright {
 
@@ -38,8 +38,8 @@ class Pool {
         best = &entry;
       }
     }
-    most_busy_ = std::max(most_busy_, busy);
-    if (best == nullptr) best = &add(bytes);
+    if (best == nullptr) best = &add(bytes, std::max(most_busy_, busy));
+    most_busy_ = std::max(most_busy_, busy);  // A request that fails does not count.
     Lease<Memory> lease{best->memory, std::make_shared<char>()};
     best->token = lease.token;
     best->last_use = ++clock_;
@@ -58,12 +58,12 @@ class Pool {
     int64_t last_use = 0;
   };
 
-  Entry& add(int64_t bytes) {
+  Entry& add(int64_t bytes, int64_t most_busy) {
     // Room to grow, as a decoder's cache does.
     const int64_t unit =
         std::max(static_cast<int64_t>(std::bit_floor<uint64_t>(bytes) / 8), kSmallest);
-    const int64_t capacity = (bytes + unit - 1) / unit * unit;
-    shrink_to(most_busy_ + most_busy_ / 2 + 1024 * kSmallest - capacity);
+    const int64_t capacity = aligned(bytes, unit);
+    shrink_to(most_busy + most_busy / 2 + 1024 * kSmallest - capacity);
     return entries_.emplace_back(Entry{allocate_(capacity), capacity});
   }
 

@@ -12,6 +12,10 @@ namespace {
 /// Past this many ways to go on from one place, the longest unused is dropped.
 constexpr std::size_t kMostAlternatives = 64;
 
+/// Branches on data multiply the paths. A stage is dropped if no run takes it while this many
+/// others are planned.
+constexpr int64_t kStagesToGoStale = 256;
+
 constexpr int64_t kSmallInput = 64;
 
 /// What to read back in order to know `value`. A small input is on the host already, so it serves
@@ -26,10 +30,17 @@ Value cheapest_source(const Value& value, const ReadBack& read_back) {
 
 }  // namespace
 
+Stage::~Stage() {
+  for (; !next.empty(); next.pop_front()) {
+    if (next.front().use_count() == 1) next.splice(next.end(), next.front()->next);
+  }
+}
+
 Program::Program(Device::State& device, Model model, const SessionOptions& options)
     : device_(device),
       model_(std::move(model)),
       signature_(model_.inputs(), options.dims),
+      limits_(options.limits),
       caps_(device.gpu().capabilities()),
       fusion_{.half = options.precision == Precision::f16,
               .f32_nodes = options.f32_nodes,
@@ -40,10 +51,15 @@ Program::Program(Device::State& device, Model model, const SessionOptions& optio
     fail(ErrorKind::unsupported, "the model uses operators that are not supported: {}",
          join(missing));
   }
+  for (const std::string& name : options.f32_nodes) {
+    if (model_.state().has_node(name)) continue;
+    fail(ErrorKind::invalid_input, "the model has no node \"{}\" to keep in f32", name);
+  }
 }
 
 void Program::find(const std::shared_ptr<Stage>& previous, const std::vector<int64_t>& symbols,
                    Found found) {
+  if (!previous && stages_planned_ - planned_at_last_drop_ >= kStagesToGoStale) drop_stale_stages();
   auto& stages = previous ? previous->next : first_;
   const auto match = std::ranges::find_if(stages, [&](const auto& stage) {
     return std::ranges::all_of(stage->guards,
@@ -51,6 +67,7 @@ void Program::find(const std::shared_ptr<Stage>& previous, const std::vector<int
   });
   if (match != stages.end()) {
     stages.splice(stages.begin(), stages, match);
+    stages.front()->used = true;
     return found(nullptr, stages.front());
   }
   if (busy_) return waiting_.push_back([=, this] { find(previous, symbols, found); });
@@ -78,6 +95,17 @@ void Program::find(const std::shared_ptr<Stage>& previous, const std::vector<int
   });
 }
 
+void Program::drop_stale_stages() {
+  planned_at_last_drop_ = stages_planned_;
+  for (std::vector pending{&first_}; !pending.empty();) {
+    auto& stages = *pending.back();
+    pending.pop_back();
+    stages.remove_if([](const auto& stage) { return !std::exchange(stage->used, false); });
+    for (const auto& stage : stages) pending.push_back(&stage->next);
+  }
+  weights_.drop_unused();
+}
+
 std::shared_ptr<Stage> Program::plan_stage(const Stage* previous,
                                            const std::vector<int64_t>& symbols) {
   ++stages_planned_;
@@ -86,7 +114,7 @@ std::shared_ptr<Stage> Program::plan_stage(const Stage* previous,
   stage->symbol_count = static_cast<int>(symbols.size());
   if (previous == nullptr) {
     stage->arguments = signature_.arguments(symbols_);
-    stage->tracer = model_.state().trace(stage->arguments);
+    stage->tracer = model_.state().trace(stage->arguments, limits_);
   } else {
     stage->tracer = previous->tracer->clone();
     stage->carried = previous->carried;

@@ -13,6 +13,8 @@
 namespace tilewright {
 
 struct Stage {
+  ~Stage();  ///< Does not recurse, however many follow it.
+
   Exprs guards;
   std::shared_ptr<Plan> plan;
   Values arguments;  ///< Of a first stage: the model's inputs.
@@ -25,6 +27,7 @@ struct Stage {
   int symbol_count = 0;
 
   std::list<std::shared_ptr<Stage>> next;  ///< The last used first.
+  bool used = true;                        ///< Since stale stages were last dropped.
 };
 
 class Program {
@@ -51,11 +54,13 @@ class Program {
 
  private:
   std::shared_ptr<Stage> plan_stage(const Stage* previous, const std::vector<int64_t>& symbols);
+  void drop_stale_stages();
   void compile(const Plan& plan, Done done);
 
   Device::State& device_;
   Model model_;
   Signature signature_;
+  Limits limits_;
   Capabilities caps_;
   FusionOptions fusion_;
   ChooseSchedule choose_;
@@ -68,6 +73,7 @@ class Program {
   std::deque<std::function<void()>> waiting_;
 
   int64_t stages_planned_ = 0;
+  int64_t planned_at_last_drop_ = 0;
   int64_t shaders_compiled_ = 0;
 };
 

@@ -6,6 +6,17 @@
 #include "core/error.h"
 
 namespace tilewright {
+namespace {
+
+std::shared_ptr<std::vector<std::byte>> host_memory(int64_t bytes) {
+  try {
+    return std::make_shared<std::vector<std::byte>>(bytes);
+  } catch (const std::exception&) {  // A bad_alloc or, past the address space, a length_error.
+    fail(ErrorKind::out_of_memory, "the host has no room for a tensor of {}", Bytes{bytes});
+  }
+}
+
+}  // namespace
 
 int64_t tensor_bytes(DType dtype, std::span<const int64_t> shape) {
   int64_t bytes = bytes_of(dtype);
@@ -19,7 +30,7 @@ int64_t tensor_bytes(DType dtype, std::span<const int64_t> shape) {
 }
 
 Tensor::Tensor(DType dtype, std::vector<int64_t> shape) {
-  const auto memory = std::make_shared<std::vector<std::byte>>(tensor_bytes(dtype, shape));
+  const auto memory = host_memory(tensor_bytes(dtype, shape));
   *this =
       tensor_from({.dtype = dtype, .shape = std::move(shape), .owner = memory, .host = *memory});
 }

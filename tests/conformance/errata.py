@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnxruntime
 from numpy.typing import NDArray
 
 import onnx
@@ -33,13 +34,30 @@ ERRATA: dict[str, Callable[[list[Array]], Array]] = {
 }
 
 
-def corrected(case: Path, scratch: Path) -> Path:
-    """The folder of the case or, if it is wrong, of a corrected copy under `scratch`."""
+# The package follows a reference that disagrees with both ONNX Runtime and PyTorch.
+AS_IN_ONNX_RUNTIME = re.compile(
+    r"test_maxunpool_export_with_output_shape"
+    r"|test_resize_downsample_scales_(linear|cubic)_align_corners"
+    r"|test_attention_\dd_with_(past_and_present_)?qk_matmul_softcap"
+)
+
+
+def right_outputs(case: Path, inputs: list[Array]) -> list[Array]:
     for pattern, answer in ERRATA.items():
         if re.fullmatch(pattern, case.name):
-            data = shutil.copytree(case, scratch / case.name) / "test_data_set_0"
-            files = sorted(data.glob("input_*.pb"))
-            inputs = [onnx.numpy_helper.to_array(onnx.load_tensor(file)) for file in files]
-            onnx.save_tensor(onnx.numpy_helper.from_array(answer(inputs)), data / "output_0.pb")
-            return data.parent
-    return case
+            return [answer(inputs)]
+    session = onnxruntime.InferenceSession(case / "model.onnx")
+    names = [given.name for given in session.get_inputs()]
+    return list(session.run(None, dict(zip(names, inputs, strict=True))))
+
+
+def corrected(case: Path, scratch: Path) -> Path:
+    """The folder of the case or, if it is wrong, of a corrected copy under `scratch`."""
+    if not any(re.fullmatch(pattern, case.name) for pattern in [*ERRATA, AS_IN_ONNX_RUNTIME]):
+        return case
+    data = shutil.copytree(case, scratch / case.name) / "test_data_set_0"
+    files = sorted(data.glob("input_*.pb"))
+    inputs = [onnx.numpy_helper.to_array(onnx.load_tensor(file)) for file in files]
+    for i, output in enumerate(right_outputs(case, inputs)):
+        onnx.save_tensor(onnx.numpy_helper.from_array(output), data / f"output_{i}.pb")
+    return data.parent

@@ -61,7 +61,8 @@ def tables() -> str:
         f"\n## ONNX's tests\n\nThe cases in scope that pass, in onnx {onnx.__version__}.\n",
         "| Suite | Cases | Vulkan | WebGPU | GLES |\n|---|--:|--:|--:|--:|",
         *(row(suite, cases) for suite, cases in suites.items()),
-        "\n## The default domain\n\nA case counts for each operator that it uses.\n",
+        "\n## The default domain\n\nA case counts for each operator that it uses. "
+        "Einsum's are all in f64, which is out of scope.\n",
         "| Operator | From opset | Cases | Vulkan | WebGPU | GLES |\n|---|--:|--:|--:|--:|--:|",
         *(row(f"{name} | {opset}", cases_of[name]) for name, opset in first.items() if opset),
         f"\nNot supported: {', '.join(name for name, opset in first.items() if not opset)}.",

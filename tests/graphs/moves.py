@@ -212,6 +212,24 @@ def gather(d: Draft, x: Tensor) -> None:
     d.add("Gather", x, d.given([np.array(run) for run in runs]), axis=axis)
 
 
+@move(2)
+def scatter(d: Draft, x: Tensor) -> None:
+    """Indices may repeat, so the updates are folded in."""
+    axis = any_axis(d, x)
+    require(is_filled(x))
+    sizes = x.sizes
+    sizes[axis] = any_size(d)
+    updates = d.fresh(x.dtype, sizes, may_be_constant=False)
+    require(is_filled(updates))
+    pairs = zip(x.sizes[axis], updates.runs, strict=True)
+    indices = d.given([d.numbers.integers(-n, n, run.shape) for n, run in pairs])
+    if d.random.random() < 0.5:
+        d.add("GatherElements", x, indices, axis=axis)
+    else:
+        fold = d.random.choice(["add", "max", "min"])
+        d.add("ScatterElements", x, indices, updates, axis=axis, reduction=fold)
+
+
 @move(5)
 def reduce(d: Draft, x: Tensor) -> None:
     ops = ["ReduceSum", "ReduceSum", "ReduceMax", "ReduceMin"]
@@ -268,6 +286,31 @@ def matmul(d: Draft, x: Tensor) -> None:
     d.add("MatMul", *operands)
 
 
+@move(3)
+def gemm(d: Draft, x: Tensor) -> None:
+    require(x.rank == 2 and is_filled(x))
+    flip_a, flip_b = d.random.choices([0, 1], k=2)
+    sizes = [x.sizes[1 - flip_a], any_size(d)]
+    b = d.fresh(x.dtype, sizes[::-1] if flip_b else sizes)
+    require(is_filled(b))
+    c = d.fresh(x.dtype, d.random.choice([[], [sizes[1]], [x.sizes[flip_a], fixed(1)]]))
+    d.add("Gemm", x, b, c, transA=flip_a, transB=flip_b, alpha=0.5, beta=-2.0)
+
+
+@move(2)
+def einsum(d: Draft, x: Tensor) -> None:
+    require(x.rank and is_filled(x) and x.dtype.kind == "f")
+    sizes = dict(zip("abcdef", x.sizes, strict=False))
+    left = "".join(sizes)
+    sizes |= {"y": any_size(d), "z": any_size(d)}
+    right = d.random.sample(list(sizes), d.random.randint(1, 3))
+    other = d.fresh(x.dtype, [sizes[letter] for letter in right])
+    require(is_filled(other))
+    letters = sorted({*left, *right})
+    result = d.random.sample(letters, d.random.randint(0, len(letters)))
+    d.add("Einsum", x, other, equation=f"{left},{''.join(right)}->{''.join(result)}")
+
+
 def window(d: Draft, x: Tensor) -> dict[str, Any]:
     require(3 <= x.rank <= 5 and is_filled(x))
     count = x.rank - 2
@@ -301,6 +344,17 @@ def pool(d: Draft, x: Tensor) -> None:
         d.add(
             "AveragePool", x, count_include_pad=d.random.randint(0, 1), rounds=True, **window(d, x)
         )
+
+
+@move(3)
+def resize(d: Draft, x: Tensor) -> None:
+    require(x.rank == 4 and is_filled(x) and x.dtype == np.float32)
+    scales = d.constant([1, 1, *d.random.choices([0.5, 1.5, 2, 2, 3], k=2)], np.float32)
+    mapping = d.random.choice(["half_pixel", "align_corners", "asymmetric"])
+    attributes: dict[str, Any] = {"mode": "linear", "coordinate_transformation_mode": mapping}
+    y = d.add("Resize", x, None, scales, rounds=True, **attributes)
+    # ONNX Runtime copies its input if no size changes.
+    require(all(a.shape != b.shape for a, b in zip(x.runs, y.runs, strict=True)))
 
 
 @move(1)

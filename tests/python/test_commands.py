@@ -97,6 +97,14 @@ def test_f32_nodes_keep_their_precision(dense):
     expected = reference(dense, dict(np.load("inputs.npz")))["y"]
     held = run(dense, "-i", "inputs.npz", "--precision", "f16", "--f32-node", ODD_NAME)["y"]
     assert_allclose(held, expected, atol=1e-5)
+    assert 'no node "absent"' in refusal("run", dense, "-i", "inputs.npz", "--f32-node", "absent")
+
+
+def test_an_untyped_output_is_not_given_a_type():
+    model = onnx.load(save_model("(float[2] x) => (int64[1] y) { y = Shape(x) }"))
+    model.graph.output[0].ClearField("type")
+    onnx.save(model, "model.onnx")
+    assert "?[...]" in tilewright("inspect", "model.onnx").stdout
 
 
 @pytest.mark.parametrize("options", [[], ["--pageable"], ["--baseline"]])

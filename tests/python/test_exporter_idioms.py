@@ -1,6 +1,7 @@
 """Functions that exporters spell out in several operators keep their meaning."""
 
 import numpy as np
+from cases import check, normal, parse
 from support import assert_same_answers, run_both, save_model
 
 
@@ -36,6 +37,14 @@ def test_attention_keeps_a_mask_that_selects_between_constants(backend):
     q, k, v = np.random.default_rng(0).standard_normal((3, 2, 12, 16), np.float32)
     inputs = {"q": q, "k": k.swapaxes(1, 2).copy(), "v": v, "visible": np.tri(12, dtype=bool)}
     assert_same_answers(*run_both(model, inputs, "--backend", backend))
+
+
+def test_a_capped_attention_keeps_a_finite_mask():
+    graph = """(float[1,1,2,4] q, float[1,1,3,4] k, float[2,3] mask) => (float[1,1,2,4] y) {
+        y = Attention<softcap = 2.0>(q, k, k, mask)
+    }"""
+    mask = np.float32([[0, -1e4, -3.4e38], [0, 0, -1e4]])
+    check(parse(graph, opset=23), [[normal(1, 1, 2, 4), normal(1, 1, 3, 4), mask]])
 
 
 def test_attention_whose_softmax_runs_along_the_queries(backend):

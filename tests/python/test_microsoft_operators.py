@@ -3,9 +3,12 @@
 They are made of operations that other tests run on every back end, so one device is enough.
 """
 
+import math
+
 import numpy as np
 import pytest
 from nodes import Node, Samples, Weight
+from support import run
 
 pytestmark = pytest.mark.costly
 
@@ -132,3 +135,11 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_operator(name):
     CASES[name].check()
+
+
+def test_bias_split_gelu():
+    """ONNX Runtime has it only for GPUs."""
+    np.savez("inputs.npz", **node("BiasSplitGelu", X, ROW).save())
+    left, right = np.split(X + ROW, 2, -1)
+    expected = left * right * (1 + np.vectorize(math.erf)(right / math.sqrt(2))) / 2
+    np.testing.assert_allclose(run("model.onnx", "-i", "inputs.npz")["y0"], expected, atol=1e-5)

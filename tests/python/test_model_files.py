@@ -55,6 +55,7 @@ def x_file(in_an_empty_folder):
         ("s = Constant<value_ints = [4611686018427387904, 8]>() y = Reshape(x, s)", 'Reshape "y"'),
         ("s = Constant<value_ints = [3000000, 3000000]>() y = ConstantOfShape(s)", '"y"'),
         ("s = Cast<to = 8>(x) y = Cast<to = 1>(s)", "string is not supported"),
+        ("y = QuantizeLinear(x)", "needs a scale"),
         ("y = ai.onnx.ml.Normalizer(x)", "ai.onnx.ml.Normalizer"),
         ("y = ai.onnx.preview.training.Adagrad(x)", "ai.onnx.preview.training.Adagrad"),
     ],
@@ -119,6 +120,25 @@ def test_external_data_may_lie_past_4_gigabytes_in_a_subfolder():
         sparse.seek(offset)
         sparse.write(WEIGHTS.tobytes())
     assert_array_equal(run(model, "-i", "x.npy")["y"], X + WEIGHTS)
+
+
+def test_weights_of_more_than_2_gigabytes():
+    """The file is holes, but for the last element of each weight."""
+    count, size = 18, 120 << 20
+    picks = " ".join(f"y{i} = Gather(w{i}, i)" for i in range(count))
+    names = ", ".join(f"y{i}" for i in range(count))
+    model = parse(f"(int64[1] i) => (float[N] y) {{ {picks} y = Concat<axis = 0>({names}) }}")
+    with Path("w.bin").open("wb") as file:
+        for i in range(count):
+            weight = model.graph.initializer.add(name=f"w{i}", dims=[size // 4])
+            weight.data_type, weight.data_location = weight.FLOAT, weight.EXTERNAL
+            for key, value in {"location": "w.bin", "offset": i * size, "length": size}.items():
+                weight.external_data.add(key=key, value=str(value))
+            file.seek((i + 1) * size - 4)
+            file.write(np.float32(i + 1).tobytes())
+    Path("model.onnx").write_bytes(model.SerializeToString())
+    np.save("i.npy", [-1])
+    assert_array_equal(run("model.onnx", "-i", "i.npy")["y"], np.arange(count) + 1)
 
 
 def test_a_model_hub_cache_of_links_works():

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from cases import check, normal, parse, refused
+from cases import check, normal, parse
 
 pytestmark = pytest.mark.costly
 
@@ -77,6 +77,20 @@ def test_a_counted_loop_is_planned_once_for_any_count(backend):
     every = check(model, runs, "--backend", backend)
     assert (every["programs"], every["pipelines"]) == (once["programs"], once["pipelines"])
     assert once["pipelines"] < 15
+
+
+def test_a_long_loop_stacks_its_rows_in_blocks(backend):
+    def runs(*counts):
+        return [[trips, normal(30, 4), normal(4, 4) / 3] for trips in counts]
+
+    in_blocks = check(parse(COUNTED_LOOP), runs(576, 577, 578), "--backend", backend)
+    assert in_blocks["programs"] == 2
+    check(parse(COUNTED_LOOP), runs(4200), "--backend", backend)  # Blocks of blocks.
+
+
+def test_a_determinant_does_not_unroll_its_loop():
+    model = parse(COUNTED_LOOP.replace("Cast<to = 1>(i)", "Det(product)"))
+    assert check(model, [[20, normal(4, 4), normal(4, 4) / 3]])["pipelines"] < 20
 
 
 def test_a_loop_may_make_one_trip_or_none(backend):
@@ -157,9 +171,3 @@ def test_functions_take_attributes_and_call_each_other(backend):
         return [np.where(x < 0, x / 8, x)]
 
     check(parse(graph, functions=functions), [[normal(9)]], "--backend", backend, expected=expected)
-
-
-@pytest.mark.parametrize("trips", ['""', "n"])
-def test_an_endless_loop_is_refused(trips):
-    model = parse(COUNTED_LOOP.replace("Loop(n,", f"Loop({trips},"))
-    assert "trips" in refused(model, [2**62, normal(3, 4), normal(4, 4)])

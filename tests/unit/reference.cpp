@@ -9,7 +9,7 @@
 #include <random>
 
 #include "core/error.h"
-#include "device/drivers.h"
+#include "device/harness.h"
 #include "runtime/device.h"
 
 namespace tilewright::test {
@@ -139,6 +139,15 @@ void check_equal(const Tensor& actual, const Tensor& expected) {
                 text("element {} is {}, not {}", ours - values.begin(), *ours, *theirs));
 }
 
+std::optional<ErrorKind> error_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.kind();
+  }
+  return {};
+}
+
 void on_each_device(std::string_view mask, const std::function<void(const Device&)>& body) {
   static const DeviceList list = list_devices();
   static auto& opened =
@@ -149,8 +158,8 @@ void on_each_device(std::string_view mask, const std::function<void(const Device
   const auto [entry, is_new] = opened.try_emplace(both);
   for (const DeviceInfo& info : list.devices) {
     if (!is_new || info.index != 0) continue;
-    entry->second.emplace_back(
-        std::make_shared<Device::State>(open_gpu({.backend = info.backend}, parse_mask(both))));
+    entry->second.emplace_back(std::make_shared<Device::State>(
+        open_validated({.backend = info.backend}, parse_mask(both))));
   }
   REQUIRE_FALSE(entry->second.empty());
   for (const Device& device : entry->second) {

@@ -25,6 +25,9 @@ Tensor naive_map(const Tensor& a, const Tensor& b,
 /// Checks that the types, the shapes and all the elements are equal.
 void check_equal(const Tensor& actual, const Tensor& expected);
 
+/// The kind of the Error that `action` throws, if it throws one.
+std::optional<ErrorKind> error_of(const std::function<void()>& action);
+
 /// Calls `body` with the best device of each back end, under `mask` and then $TILEWRIGHT_MASK.
 void on_each_device(std::string_view mask, const std::function<void(const Device&)>& body);
 

@@ -50,7 +50,7 @@ std::string_view view_of(WGPUStringView words) {
   return words.length == WGPU_STRLEN ? words.data : std::string_view(words.data, words.length);
 }
 
-void keep_errors(WGPUDeviceDescriptor& descriptor) {
+void keep_errors(WGPUDeviceDescriptor& descriptor, std::atomic<bool>& lost) {
   descriptor.uncapturedErrorCallbackInfo.callback = [](const WGPUDevice*, WGPUErrorType type,
                                                        WGPUStringView message, void*, void*) {
     keep(type == WGPUErrorType_OutOfMemory ? ErrorKind::out_of_memory : ErrorKind::internal,
@@ -58,8 +58,12 @@ void keep_errors(WGPUDeviceDescriptor& descriptor) {
   };
   descriptor.deviceLostCallbackInfo = {
       .mode = WGPUCallbackMode_AllowSpontaneous,
-      .callback = [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView message, void*,
-                     void*) { keep(ErrorKind::device_lost, message); }};
+      .callback =
+          [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView message, void* flag, void*) {
+            *static_cast<std::atomic<bool>*>(flag) = true;
+            keep(ErrorKind::device_lost, message);
+          },
+      .userdata1 = &lost};
 }
 
 void check(std::string_view doing, ErrorKind invalid) {

@@ -4,8 +4,10 @@
 #include <webgpu.h>
 #include <wgpu.h>
 
+#include <atomic>
 #include <memory>
 #include <string_view>
+#include <tuple>
 
 #include "tilewright/error.h"
 
@@ -78,6 +80,7 @@ class Owned {
   Owned() = default;
   explicit Owned(Handle handle) : handle_(handle) {}
   operator Handle() const { return handle_.get(); }
+  void abandon() { std::ignore = handle_.release(); }
 
  private:
   struct Releaser {
@@ -109,7 +112,8 @@ inline WGPUStringView view_of(std::string_view words) {
 std::string_view view_of(WGPUStringView words);
 
 /// Has a device's errors kept for `check`. wgpu-native reports each during the call that causes it.
-void keep_errors(WGPUDeviceDescriptor& descriptor);
+/// `lost` is set if the device is lost.
+void keep_errors(WGPUDeviceDescriptor& descriptor, std::atomic<bool>& lost);
 
 /// Fails with the first error since this thread last checked. `doing` completes "while ...".
 /// An invalid call fails as `invalid`.

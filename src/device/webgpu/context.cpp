@@ -55,7 +55,8 @@ Capabilities capabilities_of(const WGPULimits& limits, GpuKind kind, int subgrou
           .compute_units = estimated_compute_units(kind)};
 }
 
-OwnedDevice open_device(const Offer& offer, const Capabilities& capabilities) {
+OwnedDevice open_device(const Offer& offer, const Capabilities& capabilities,
+                        std::atomic<bool>& lost) {
   WGPULimits limits = offer.limits;
   limits.maxComputeInvocationsPerWorkgroup = capabilities.max_invocations;
   limits.maxComputeWorkgroupStorageSize = capabilities.shared_bytes;
@@ -67,7 +68,7 @@ OwnedDevice open_device(const Offer& offer, const Capabilities& capabilities) {
   WGPUDeviceDescriptor descriptor{.requiredFeatureCount = features.size(),
                                   .requiredFeatures = features.data(),
                                   .requiredLimits = &limits};
-  keep_errors(descriptor);
+  keep_errors(descriptor, lost);
 
   // wgpu-native answers before it returns.
   struct Answer {
@@ -109,8 +110,14 @@ Offer::Offer(std::shared_ptr<const OwnedInstance> its_instance, OwnedAdapter its
 Context::Context(std::shared_ptr<const Offer> its_offer, const CapabilityMask& mask)
     : offer(std::move(its_offer)),
       capabilities(masked(offer->capabilities, mask, guaranteed())),
-      device(open_device(*offer, capabilities)),
+      device(open_device(*offer, capabilities, lost)),
       queue(wgpu().DeviceGetQueue(device)) {}
+
+Context::~Context() {
+  if (!lost) return;
+  queue.abandon();
+  device.abandon();
+}
 
 OwnedBuffer Context::make_buffer(int64_t bytes, WGPUBufferUsage usage, bool mapped) const {
   const WGPUBufferDescriptor descriptor{.usage = usage,

@@ -23,11 +23,16 @@ struct Offer {
 /// The device is granted no more than `capabilities` say, so it checks a mask's limits too.
 struct Context {
   Context(std::shared_ptr<const Offer> its_offer, const CapabilityMask& mask);
+  ~Context();
 
   OwnedBuffer make_buffer(int64_t bytes, WGPUBufferUsage usage, bool mapped = false) const;
 
   std::shared_ptr<const Offer> offer;
   Capabilities capabilities;
+
+  /// wgpu-native ends the process if a lost device is given work, polled or released.
+  std::atomic<bool> lost = false;
+
   OwnedDevice device;
   OwnedQueue queue;
 };

@@ -58,7 +58,7 @@ Queue::Queue(const Context& context, Callbacks& due)
       }) {}
 
 Queue::~Queue() {
-  if (busy()) wgpu().DevicePoll(context_.device, /*wait=*/1, nullptr);
+  if (busy() && !context_.lost) wgpu().DevicePoll(context_.device, /*wait=*/1, nullptr);
 }
 
 void Queue::submit(Job job, Gpu::Completed done) {
@@ -73,6 +73,7 @@ void Queue::submit(Job job, Gpu::Completed done) {
 }
 
 void Queue::start(Submission& submission) {
+  if (context_.lost) return;
   std::vector<OwnedCommands> owned;
   if (!submission.job.uploads.empty()) owned.push_back(encode_uploads(submission));
   if (submission.job.recording) owned.push_back(submission.recording()->take_commands());
@@ -153,20 +154,21 @@ void Queue::collect(std::chrono::microseconds patience) {
   if (!busy()) return;
   const Clock::time_point deadline = Clock::now() + patience;
   const bool spins = context_.offer->kind != GpuKind::software;
-  while (true) {
+  const auto is_over = [&] { return running_.front().awaited == 0 || context_.lost; };
+  while (!context_.lost) {
     wgpu().DevicePoll(context_.device, /*wait=*/0, nullptr);
     const Clock::time_point now = Clock::now();
-    if (running_.front().awaited == 0 || now >= deadline) break;
+    if (is_over() || now >= deadline) break;
     if (!spins || now > running_.front().started + kSpinTime) std::this_thread::sleep_for(kNap);
   }
-  for (; busy() && running_.front().awaited == 0; running_.pop_front()) finish(running_.front());
+  for (; busy() && is_over(); running_.pop_front()) finish(running_.front());
 }
 
 /// Completes the downloads, and returns the times.
 std::vector<double> Queue::results_of(const Submission& submission) const {
   if (submission.error) std::rethrow_exception(submission.error);
   check("running");
-  if (submission.lost) {
+  if (submission.lost || context_.lost) {
     fail(ErrorKind::device_lost, "the WebGPU device was lost while running; open it again");
   }
   if (!submission.downloads.buffer) return {};

@@ -58,9 +58,7 @@ Value mask_future(const Value& scores, const Dim& past) {
 
 Value soft_cap(const Value& scores, double cap) {
   if (cap <= 0) return scores;
-  return map(scores, [&](const Expr& score) {
-    return select(score == lowest(score.dtype()), score, tanh(score * (1 / cap)) * cap);
-  });
+  return map(scores, [&](const Expr& score) { return tanh(score * (1 / cap)) * cap; });
 }
 
 Value rotate_pairs(const Value& x, const Value& cosines, const Value& sines, bool interleaved) {

@@ -28,7 +28,7 @@ Value mask_scores(const Value& scores,
 /// Hides the keys that come after each query, of which the first is at key `past`.
 Value mask_future(const Value& scores, const Dim& past);
 
-/// Squeezes `scores` into (-cap, cap), but for -infinity. A cap of 0 is none.
+/// Squeezes `scores` into (-cap, cap). A cap of 0 is none.
 Value soft_cap(const Value& scores, double cap);
 
 /// Rotates pairs of the first features of each head by angles whose cosines and sines are

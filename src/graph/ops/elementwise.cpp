@@ -44,6 +44,15 @@ Value from_dims(const Shape& dims) {
   return from_elements(i64, {dims.size()}, elements);
 }
 
+Value from_integers(const std::vector<int64_t>& items) {
+  return from_bytes({i64, {items.size()}}, std::as_bytes(std::span(items)));
+}
+
+Value from_numbers(const std::vector<double>& items) {
+  const std::vector<float> narrow(items.begin(), items.end());
+  return from_bytes({f32, {items.size()}}, std::as_bytes(std::span(narrow)));
+}
+
 Value from_bytes(TensorType type, std::span<const std::byte> bytes) {
   const auto copy = std::make_shared<std::vector<std::byte>>(bytes.begin(), bytes.end());
   return constant(std::move(type), Blob{.bytes = *copy, .owner = copy});

@@ -21,6 +21,10 @@ Value from_dims(const Shape& dims);
 /// A constant that owns a copy of `bytes`.
 Value from_bytes(TensorType type, std::span<const std::byte> bytes);
 
+/// Constant vectors of i64 and of f32.
+Value from_integers(const std::vector<int64_t>& items);
+Value from_numbers(const std::vector<double>& items);
+
 /// `body` of the elements at each position, with the operands broadcast together.
 ///
 ///     map(x, y, [](const Expr& a, const Expr& b) { return max(a + b, 0.0); })

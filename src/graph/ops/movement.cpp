@@ -12,11 +12,6 @@ namespace {
 /// trees of these, which the planner flattens as far as the device allows.
 constexpr int kMostPartsAtOnce = 3;
 
-bool written_alike(const Shape& a, const Shape& b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](const Dim& x, const Dim& y) { return x.expr().same(y.expr()); });
-}
-
 /// The position in `from` of the element that is `at` in `to`. Runs of axes that hold the same
 /// elements in both are converted apart from the others, which keeps the arithmetic small.
 Position reshaped_position(const Position& at, const Shape& to, const Shape& from) {
@@ -34,6 +29,10 @@ Position reshaped_position(const Position& at, const Shape& to, const Shape& fro
       } else {
         from_size = from_size * from[j++];
       }
+    }
+    if (from_size > INT32_MAX) {
+      fail(ErrorKind::unsupported, "reshaping {} to {} is too large, as shaders count in 32 bits",
+           from, to);
     }
     const Expr offset = flatten(part(at, first_i, i), exprs(part(to, first_i, i)));
     position = joined(std::move(position), unflatten(offset, exprs(part(from, first_j, j))));
@@ -85,7 +84,7 @@ Value concat_few(std::span<const Value> parts, int axis) {
 }  // namespace
 
 Value reshape(const Value& x, Shape shape) {
-  if (written_alike(x.shape(), shape)) return x;
+  if (same_shape(x.shape(), shape)) return x;
   if (product(shape) != x.size()) reject("cannot reshape {} to {}", x.type(), shape);
   if (x.size() == 0) return zeros(x.dtype(), std::move(shape));
   return generate(shape, [&](Reader& read, const Position& at) {
@@ -151,7 +150,7 @@ Value move_axis(const Value& x, int64_t from, int64_t to) {
 }
 
 Value broadcast_to(const Value& x, Shape shape) {
-  if (written_alike(x.shape(), shape)) return x;
+  if (same_shape(x.shape(), shape)) return x;
   if (broadcast_shapes(shape, x.shape()) != shape) {
     reject("{} does not broadcast to {}", x.type(), shape);
   }

@@ -6,6 +6,14 @@
 namespace tilewright {
 namespace {
 
+using Body = std::function<Trip(const Value&, const Values&)>;
+
+// A trip rewrites the stacks that it adds a row to. So a long loop is a loop over blocks of trips,
+// each of which stacks only its own rows.
+constexpr int64_t kBlockTrips = 32;
+constexpr int64_t kMostUnblockedTrips = 4 * kBlockTrips;
+constexpr int64_t kMostUnblockedElements = 1 << 16;
+
 Value with_row(const Value& rows, const Value& trip, const Value& row) {
   return generate(rows.shape(), [&](Reader& read, const Position& at) {
     const Expr is_row = at[0] == cast(kIndex, read(trip, {}));
@@ -13,10 +21,8 @@ Value with_row(const Value& rows, const Value& trip, const Value& row) {
   });
 }
 
-}  // namespace
-
-Trip recur(Hash site, const Dim& count, const Values& initial, const std::vector<TensorType>& emits,
-           const std::function<Trip(const Value&, const Values&)>& body) {
+Trip unblocked(Hash site, const Dim& count, const Values& initial,
+               const std::vector<TensorType>& emits, const Body& body) {
   // The loop's own state is the body's, then the stacks, and last the counter.
   const int kept = static_cast<int>(initial.size());
   const int stacks = static_cast<int>(emits.size());
@@ -33,6 +39,40 @@ Trip recur(Hash site, const Dim& count, const Values& initial, const std::vector
     });
   }
   return {.state = part(all, 0, kept), .emitted = part(all, kept, kept + stacks)};
+}
+
+Trip blocked(Hash site, const Dim& count, const Values& initial,
+             const std::vector<TensorType>& emits, const Body& body) {
+  const auto trips_from = [&](const Value& first, const Dim& trips, const Values& state) {
+    return unblocked(mix(site, first.hash()), trips, state, emits,
+                     [&](const Value& trip, const Values& now) { return body(first + trip, now); });
+  };
+  // At least two trips are left over, as sizes of 0 and 1 would need programs of their own.
+  const Dim blocks = (count - 2) / kBlockTrips;
+  const Dim done = blocks * kBlockTrips;
+  std::vector<TensorType> block_emits = emits;
+  for (TensorType& type : block_emits) type.shape = joined({kBlockTrips}, type.shape);
+  const Trip most = recur(mix(site, "blocks"), blocks, initial, block_emits,
+                          [&](const Value& block, const Values& state) {
+                            return trips_from(block * kBlockTrips, kBlockTrips, state);
+                          });
+  Trip all = trips_from(full({}, cast(i64, done.expr())), count - done, most.state);
+  for (std::size_t i = 0; i < emits.size(); ++i) {
+    all.emitted[i] =
+        concat({reshape(most.emitted[i], joined({done}, emits[i].shape)), all.emitted[i]}, 0);
+  }
+  return all;
+}
+
+}  // namespace
+
+Trip recur(Hash site, const Dim& count, const Values& initial, const std::vector<TensorType>& emits,
+           const Body& body) {
+  Dim row = 0;
+  for (const TensorType& type : emits) row = row + product(type.shape);
+  const bool is_long = Dim::holds((count.expr() > kMostUnblockedTrips) &
+                                  ((count * row).expr() > kMostUnblockedElements));
+  return (is_long ? blocked : unblocked)(site, count, initial, emits, body);
 }
 
 }  // namespace tilewright

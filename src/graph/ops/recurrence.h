@@ -14,7 +14,7 @@ struct Trip {
 
 /// The final state of `count` trips, and what they emitted, stacked along a new first axis. `body`
 /// gets the number of the trip as an i64 scalar, and must keep the types of the state and emit
-/// tensors of the types `emits`. `site` is as for `repeat`.
+/// tensors of the types `emits`. It may be called more than once. `site` is as for `repeat`.
 Trip recur(Hash site, const Dim& count, const Values& initial, const std::vector<TensorType>& emits,
            const std::function<Trip(const Value& trip, const Values& state)>& body);
 

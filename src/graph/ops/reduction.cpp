@@ -109,10 +109,10 @@ Value layer_norm(const Value& x, const Axes& axes, const Value& scale, const Val
   return cast(x.dtype(), scale_and_shift(standardize(x, axes, epsilon).result, scale, bias));
 }
 
-Value rms_norm(const Value& x, const Axes& axes, const Value& scale, double epsilon) {
+RmsNormalized rms_norm(const Value& x, const Axes& axes, const Value& scale, double epsilon) {
   const Value wide = widen(x);
-  const Value normal = wide * inverse_root_mean_square(wide, axes, epsilon);
-  return cast(x.dtype(), scale_and_shift(normal, scale, {}));
+  const Value factor = inverse_root_mean_square(wide, axes, epsilon);
+  return {.result = cast(x.dtype(), scale_and_shift(wide * factor, scale, {})), .factor = factor};
 }
 
 Value scale_and_shift(const Value& x, const Value& scale, const Value& bias) {

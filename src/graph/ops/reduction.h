@@ -31,7 +31,12 @@ Standardized standardize(const Value& x, const Axes& axes, double epsilon);
 /// `scale` and `bias` broadcast to `x`, have any floating type, and may be left out.
 Value layer_norm(const Value& x, const Axes& axes, const Value& scale, const Value& bias,
                  double epsilon);
-Value rms_norm(const Value& x, const Axes& axes, const Value& scale, double epsilon);
+
+struct RmsNormalized {
+  Value result;
+  Value factor;  ///< What normalised each row, in f32 or better.
+};
+RmsNormalized rms_norm(const Value& x, const Axes& axes, const Value& scale, double epsilon);
 
 /// `x * scale + bias` in the type of `x`. Either may be left out.
 Value scale_and_shift(const Value& x, const Value& scale, const Value& bias);

@@ -26,6 +26,11 @@ Axes axis_range(int first, int end) {
   return axes;
 }
 
+Axes reversed_axes(int rank) {
+  const Axes axes = axis_range(0, rank);
+  return {axes.rbegin(), axes.rend()};
+}
+
 Shape broadcast_shapes(const Shape& a, const Shape& b) {
   Shape result = a.size() >= b.size() ? a : b;
   const Shape& shorter = a.size() >= b.size() ? b : a;

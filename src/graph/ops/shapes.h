@@ -25,6 +25,7 @@ Axes wrap_axes(const Axes& axes, int rank);
 
 /// `first`, `first + 1` and so on, up to but excluding `end`.
 Axes axis_range(int first, int end);
+Axes reversed_axes(int rank);
 
 /// The shape to which both broadcast, by NumPy's rule.
 Shape broadcast_shapes(const Shape& a, const Shape& b);

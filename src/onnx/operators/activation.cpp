@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "core/math.h"
+#include "graph/ops/activation.h"
 #include "onnx/operator.h"
 
 namespace tilewright::onnx {
@@ -15,9 +16,7 @@ Expr softplus(const Expr& x) { return max(x, 0) + log1p(exp(-abs(x))); }
 Expr hard_sigmoid(const Expr& x, double a, double b) { return clamp(x * a + b, 0, 1); }
 Expr elu(const Expr& x, double a, double /*unused*/) { return select(x < 0, expm1(x) * a, x); }
 
-Expr exact_gelu(const Expr& x, double /*unused*/, double /*unused*/) {
-  return x * 0.5 * (erf(x * (1 / std::numbers::sqrt2)) + 1);
-}
+Expr exact_gelu(const Expr& x, double /*unused*/, double /*unused*/) { return gelu(x); }
 
 /// (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative u.
 Expr tanh_gelu(const Expr& x, double /*unused*/, double /*unused*/) {
@@ -33,7 +32,7 @@ constexpr Activation kActivations[] = {
     {"Gelu", exact_gelu},
     {"HardSigmoid", hard_sigmoid, 2, 0.2, 0.5},
     {"HardSwish", [](const Expr& x, double, double) { return x * hard_sigmoid(x, 1.0 / 6, 0.5); }},
-    {"LeakyRelu", [](const Expr& x, double a, double) { return select(x < 0, x * a, x); }, 1, 0.01},
+    {"LeakyRelu", [](const Expr& x, double a, double) { return leaky_relu(x, a); }, 1, 0.01},
     {"Mish", [](const Expr& x, double, double) { return x * tanh(softplus(x)); }},
     {"Relu", [](const Expr& x, double, double) { return max(x, 0); }},
     {"ScaledTanh", [](const Expr& x, double a, double b) { return tanh(x * b) * a; }, 2, 1, 1},
@@ -59,18 +58,16 @@ Value selu(const Node& node) {
   return map(node.float_input(0), [&](const Expr& x) { return elu(x, alpha, 0) * gamma; });
 }
 
-Value gelu(const Node& node) {
+Value chosen_gelu(const Node& node) {
   const bool approximate = node.choice("approximate", {"none", "tanh"}) == 1;
   return map(node.float_input(0), Activation{.function = approximate ? tanh_gelu : exact_gelu});
 }
 
-Value prelu(const Node& node) {
+Value parametric_relu(const Node& node) {
   const Value x = node.input(0);
   Value slope = node.input(1);
   if (node.opset() < 7 && slope.rank() == 1 && x.rank() > 1) slope = along_axis(slope, 1, x.rank());
-  require_same_dtype({x, slope});
-  return map(x, broadcast_to(slope, x.shape()),
-             [](const Expr& e, const Expr& a) { return select(e < 0, e * a, e); });
+  return prelu(x, slope);
 }
 
 Value shrink(const Node& node) {
@@ -99,12 +96,12 @@ constexpr Operator kOperators[] = {
     {.name = "Celu", .lower = activate},
     {.name = "Clip", .lower = clip},
     {.name = "Elu", .lower = activate},
-    {.name = "Gelu", .lower = gelu},
+    {.name = "Gelu", .lower = chosen_gelu},
     {.name = "HardSigmoid", .lower = activate},
     {.name = "HardSwish", .lower = activate},
     {.name = "LeakyRelu", .lower = activate},
     {.name = "Mish", .lower = activate},
-    {.name = "PRelu", .lower = prelu},
+    {.name = "PRelu", .lower = parametric_relu},
     {.name = "Relu", .lower = activate},
     {.name = "Selu", .lower = selu},
     {.name = "Shrink", .lower = shrink},

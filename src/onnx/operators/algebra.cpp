@@ -43,7 +43,7 @@ Value det(const Node& node) {
   const Value matrices = reshape(widen(x), {product(batch), size, size});
   const Value ones = full({product(batch), 1, 1}, constant(matrices.dtype(), 1));
   return cast(x.dtype(),
-              reshape(repeat(node.serial(), size, {matrices, ones}, take_pivot)[1], batch));
+              reshape(repeat(node.site_id(), size, {matrices, ones}, take_pivot)[1], batch));
 }
 
 constexpr Operator kOperators[] = {

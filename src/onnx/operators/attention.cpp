@@ -42,13 +42,14 @@ Values attention_operator(const Node& node) {
   const Dim past = node.has_input(4) ? node.input(4).dim(2) : 0;
   const double scale = node.number("scale", 1 / std::sqrt(query.dim(3).fixed()));
 
+  const auto masked = [&](Value scores) {
+    if (node.has_input(3)) scores = apply_mask(scores, node.input(3, Rank{1, 4}));
+    if (node.flag("is_causal")) scores = mask_future(scores, past);
+    return node.has_input(6) ? mask_padding(scores, node.input(6)) : scores;
+  };
   Values stages;
   const Attended result = attention(query, key, value, scale, [&](const Value& scores) {
-    Value masked = scores;
-    if (node.has_input(3)) masked = apply_mask(masked, node.input(3, Rank{1, 4}));
-    if (node.flag("is_causal")) masked = mask_future(masked, past);
-    if (node.has_input(6)) masked = mask_padding(masked, node.input(6));
-    stages = {scores, masked, soft_cap(masked, node.number("softcap", 0))};
+    stages = {scores, masked(scores), masked(soft_cap(scores, node.number("softcap", 0)))};
     return stages.back();
   });
   stages.push_back(result.weights);

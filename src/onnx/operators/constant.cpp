@@ -8,21 +8,13 @@
 namespace tilewright::onnx {
 namespace {
 
-template <class T>
-Value from_list(const std::vector<T>& items) {
-  return from_bytes({dtype_of<T>(), {items.size()}}, std::as_bytes(std::span(items)));
-}
-
 Value listed_constant(const Node& node) {
   if (node.has_attribute("value_int")) {
     return full({}, integer_constant(i64, node.integer("value_int")));
   }
-  if (node.has_attribute("value_ints")) return from_list(node.integers("value_ints"));
+  if (node.has_attribute("value_ints")) return from_integers(node.integers("value_ints"));
   if (node.has_attribute("value_float")) return scalar(f32, node.number("value_float"));
-  if (node.has_attribute("value_floats")) {
-    const std::vector<double> numbers = node.numbers("value_floats");
-    return from_list(std::vector<float>(numbers.begin(), numbers.end()));
-  }
+  if (node.has_attribute("value_floats")) return from_numbers(node.numbers("value_floats"));
   if (node.has_attribute("value_string") || node.has_attribute("value_strings")) {
     node.unsupported("the element type string is not supported");
   }

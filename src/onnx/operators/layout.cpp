@@ -69,9 +69,7 @@ Value unsqueeze_axes(const Node& node) {
 
 Value permute(const Node& node) {
   const Value x = node.input(0);
-  Axes reversed = axis_range(0, x.rank());
-  std::reverse(reversed.begin(), reversed.end());
-  return transpose(x, node.integers("perm", reversed));
+  return transpose(x, node.integers("perm", reversed_axes(x.rank())));
 }
 
 Value expand(const Node& node) {

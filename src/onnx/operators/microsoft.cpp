@@ -78,26 +78,18 @@ Values skip_layer_normalization(const Node& node) {
           inverse_deviation, sum};
 }
 
-/// The result of an RMS normalisation, and the factor that normalised each row.
-Values rms_with_factor(const Value& x, const Axes& axes, const Value& scale, double epsilon) {
-  const Value squares = mean(map(widen(x), square), axes);
-  return {rms_norm(x, axes, scale, epsilon),
-          map(squares, [&](const Expr& e) { return rsqrt(e + epsilon); })};
-}
-
 Values simplified_layer_normalization(const Node& node) {
   const Value x = node.float_input(0);
   const Value scale = node.float_input(1);
-  const Values results = rms_with_factor(widen(x), axis_range(node.axis(x.rank(), -1), x.rank()),
-                                         scale, node.number("epsilon", 1e-5));
-  return {cast(scale.dtype(), results[0]), results[1]};
+  const auto [y, factor] = rms_norm(widen(x), axis_range(node.axis(x.rank(), -1), x.rank()), scale,
+                                    node.number("epsilon", 1e-5));
+  return {cast(scale.dtype(), y), factor};
 }
 
 Values skip_simplified_layer_normalization(const Node& node) {
   const Value sum = plus(plus(node.float_input(0), node.input(1)), node.optional_input(3));
-  const Values results =
-      rms_with_factor(sum, {-1}, node.input(2), node.number("epsilon", kBertEpsilon));
-  return {results[0], zeros(f32, results[1].shape()), results[1], sum};
+  const auto [y, factor] = rms_norm(sum, {-1}, node.input(2), node.number("epsilon", kBertEpsilon));
+  return {y, zeros(f32, factor.shape()), factor, sum};
 }
 
 Values embed_layer_normalization(const Node& node) {

@@ -7,10 +7,6 @@
 namespace tilewright::onnx {
 namespace {
 
-Value from_integers(const std::vector<int64_t>& items) {
-  return from_bytes({i64, {items.size()}}, std::as_bytes(std::span(items)));
-}
-
 /// How often each row of `grams` occurs in each row of `tokens`, with up to `most_skipped` tokens
 /// between every two of its own.
 Value count_grams(const Value& tokens, const Value& grams, int64_t most_skipped) {
@@ -68,9 +64,7 @@ Value tf_idf_vectorizer(const Node& node) {
   const Value terms = mode == 1 ? cast(f32, cast(boolean, frequencies)) : frequencies;
   const std::vector<double> given = node.numbers("weights");
   if (mode == 0 || given.empty()) return terms;
-  const std::vector<float> weights(given.begin(), given.end());
-  return scale_and_shift(
-      terms, from_bytes({f32, {weights.size()}}, std::as_bytes(std::span(weights))), {});
+  return scale_and_shift(terms, from_numbers(given), {});
 }
 
 constexpr Operator kOperators[] = {{.name = "TfIdfVectorizer", .lower = tf_idf_vectorizer}};

@@ -65,7 +65,7 @@ Value rms_normalization(const Node& node) {
   const Value x = node.float_input(0);
   const Value scale = node.float_input(1);
   const Axes axes = axis_range(node.axis(x.rank(), -1), x.rank());
-  return cast(scale.dtype(), rms_norm(widen(x), axes, scale, epsilon(node)));
+  return cast(scale.dtype(), rms_norm(widen(x), axes, scale, epsilon(node)).result);
 }
 
 Value mean_variance_normalization(const Node& node) {

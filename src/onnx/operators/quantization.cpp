@@ -25,6 +25,7 @@ Value parameter(const Node& node, int i, const Value& x) {
 
 Value quantize_linear(const Node& node) {
   const Value x = node.input(0);
+  if (!node.has_input(1)) node.fail("it needs a scale");
   const Value scale = parameter(node, 1, x);
   if (node.has_input(2) && node.input_bits(2) < 8) {
     node.unsupported("results of {} bits are not supported", node.input_bits(2));

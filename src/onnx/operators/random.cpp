@@ -16,7 +16,8 @@ Value key_of(const Node& node) {
   };
   if (node.has_attribute("seed"))
     return full({}, word(std::bit_cast<uint64_t>(node.number("seed"))));
-  return map(run_seed(), [&](const Expr& seed) { return seed ^ word(mix(0, node.serial())); });
+  return map(run_seed(),
+             [&](const Expr& seed) { return seed ^ word(mix(0, node.unique_per_trip())); });
 }
 
 /// Of the input, for the operators that have one.

@@ -1,9 +1,9 @@
 // RNN, GRU and LSTM. The inputs of every step are projected in one product, and the two directions
 // then take their steps together, as a batch.
 #include "graph/ops/recurrence.h"
+#include "onnx/iteration.h"
 #include "onnx/operator.h"
 #include "onnx/operators/activation.h"
-#include "onnx/site.h"
 
 namespace tilewright::onnx {
 namespace {
@@ -76,7 +76,8 @@ class Layer {
       initial.push_back(parameter(kInitial + i, {batch(), hidden_}));
     std::vector<TensorType> emits;
     if (node_.has_output(0)) emits.push_back(initial[0].type());
-    const auto [last, emitted] = recur(node_.site().serial, steps(), initial, emits,
+    check_trips(node_, steps());
+    const auto [last, emitted] = recur(node_.site_id(), steps(), initial, emits,
                                        [&](const Value& step, const Values& state) {
                                          Values next = cell(gather(inputs, step, 0), state);
                                          for (int i = 0; i < state_size; ++i)

@@ -45,7 +45,6 @@ struct Axis {
   Dim from;
   Dim to;
   Ratio scale;
-  Ratio extent;  ///< from * scale, which `to` is rounded from.
   Ratio roi_start = {0, 1};
   Ratio roi_end = {1, 1};
 };
@@ -55,8 +54,7 @@ Axis scaled_axis(const Value& x, int64_t axis, const Ratio& scale) {
   return {.axis = static_cast<int>(axis),
           .from = from,
           .to = from * scale.over / scale.under,
-          .scale = scale,
-          .extent = {from * scale.over, scale.under}};
+          .scale = scale};
 }
 
 std::vector<Axis> by_scales(const Node& node, const Axes& axes, const std::vector<double>& scales) {
@@ -82,7 +80,6 @@ std::vector<Axis> by_sizes(const Node& node, const Axes& axes, const Shape& size
     if (from == 0 && sizes[i] != 0) node.fail("cannot resize {} to {}", x.type(), sizes);
     plan.push_back(scaled_axis(x, axes[i], from == 0 ? Ratio{} : reduced(sizes[i], from)));
     plan.back().to = sizes[i];
-    plan.back().extent = {sizes[i], 1};
   }
 
   const int policy =
@@ -95,7 +92,7 @@ std::vector<Axis> by_sizes(const Node& node, const Axes& axes, const Shape& size
   }
   for (Axis& axis : plan) {
     axis = scaled_axis(x, axis.axis, scale);
-    axis.to = (axis.extent.over * 2 + scale.under) / (scale.under * 2);
+    axis.to = (axis.from * scale.over * 2 + scale.under) / (scale.under * 2);
   }
   return plan;
 }
@@ -121,15 +118,26 @@ enum class Mapping : std::uint8_t {
   tf_crop_and_resize,
 };
 
+Mapping mapping_of(const Node& node) {
+  return node.choice<Mapping>("coordinate_transformation_mode",
+                              {{"half_pixel", Mapping::half_pixel},
+                               {"half_pixel_symmetric", Mapping::half_pixel_symmetric},
+                               {"pytorch_half_pixel", Mapping::pytorch_half_pixel},
+                               {"align_corners", Mapping::align_corners},
+                               {"asymmetric", Mapping::asymmetric},
+                               {"tf_half_pixel_for_nn", Mapping::tf_half_pixel_for_nn},
+                               {"tf_crop_and_resize", Mapping::tf_crop_and_resize}});
+}
+
 /// Spreads the result's elements from one end of the region to the other.
 Sampling across_region(const Axis& axis, bool single_at_centre) {
   const Dim unit = axis.roi_start.under * axis.roi_end.under;
   const Dim last = unit.is(1) ? axis.from - 1 : axis.from.fixed() - 1;
   const Dim start = axis.roi_start.over * axis.roi_end.under * last;
   const Dim end = axis.roi_end.over * axis.roi_start.under * last;
-  const Dim gaps = axis.extent.over - axis.extent.under;
+  const Dim gaps = axis.to - 1;
   if (gaps <= 0) return {axis.to, 0, single_at_centre ? start + end : 0, unit * 2};
-  return {axis.to, (end - start) * axis.extent.under, start * gaps, unit * gaps};
+  return {axis.to, end - start, start * gaps, unit * gaps};
 }
 
 Sampling sampling_of(const Axis& axis, Mapping mapping) {
@@ -158,8 +166,10 @@ Filter filter_of(const Node& node, const Ratio& scale) {
 
 Rounding rounding_of(const Node& node, const Ratio& scale) {
   if (node.opset() < 11) return scale.over < scale.under ? Rounding::up : Rounding::down;
-  return static_cast<Rounding>(
-      node.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
+  return node.choice<Rounding>("nearest_mode", {{"round_prefer_floor", Rounding::half_down},
+                                                {"round_prefer_ceil", Rounding::half_up},
+                                                {"floor", Rounding::down},
+                                                {"ceil", Rounding::up}});
 }
 
 Value narrow(DType dtype, const Value& y) {
@@ -199,10 +209,7 @@ Value upsample(const Node& node) {
 Value resize(const Node& node) {
   const int rank = node.input(0).rank();
   const Axes axes = wrap_axes(node.integers("axes", axis_range(0, rank)), rank);
-  const auto mapping = static_cast<Mapping>(
-      node.choice("coordinate_transformation_mode",
-                  {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
-                   "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"}));
+  const Mapping mapping = mapping_of(node);
   const auto given = [&](int i) { return node.has_input(i) && node.input(i).size() != 0; };
   if (given(2) == given(3)) node.fail("needs either scales or sizes, and not both");
   std::vector<Axis> plan = given(2) ? by_scales(node, axes, node.known_numbers(2))

@@ -24,11 +24,14 @@ Value grid_sample(const Node& node) {
   if (grid.dim(0) != x.dim(0) || grid.dim(-1) != spatial) {
     node.fail("a grid of {} does not fit an input of {}", grid.type(), x.type());
   }
-  constexpr std::array kTaps{linear_taps, linear_taps, cubic_taps, cubic_taps, nearest_taps};
-  const auto taps_at =
-      kTaps[node.choice("mode", {"linear", "bilinear", "cubic", "bicubic", "nearest"})];
-  const auto outside =
-      static_cast<Outside>(node.choice("padding_mode", {"zeros", "border", "reflection"}));
+  const auto taps_at = node.choice<decltype(&linear_taps)>("mode", {{"linear", linear_taps},
+                                                                    {"bilinear", linear_taps},
+                                                                    {"cubic", cubic_taps},
+                                                                    {"bicubic", cubic_taps},
+                                                                    {"nearest", nearest_taps}});
+  const auto outside = node.choice<Outside>("padding_mode", {{"zeros", Outside::zeros},
+                                                             {"border", Outside::border},
+                                                             {"reflection", Outside::reflection}});
   const bool align_corners = node.flag("align_corners");
   const Value image = is_float(x.dtype()) || taps_at == nearest_taps ? widen(x) : cast(f32, x);
 
@@ -70,20 +73,11 @@ Value affine_grid(const Node& node) {
   });
 }
 
-Shape convolved_shape(const Shape& image, const Shape& kernel, const Window& window) {
-  Shape shape;
-  for (std::size_t i = 0; i < image.size(); ++i) {
-    const Dim padded = image[i] + window.pads_before[i] + window.pads_after[i];
-    shape.push_back((padded - (kernel[i] - 1) * window.dilations[i] - 1) / window.strides[i] + 1);
-  }
-  return shape;
-}
-
 /// What each tap of the kernel sees at each output position: [n, c, taps, output...].
 Value deformed_patches(const Node& node, const Value& x, const Shape& kernel) {
   const int spatial = x.rank() - 2;
   const Window window = window_of(node, part(x.shape(), 2), kernel);
-  const Shape output = convolved_shape(part(x.shape(), 2), kernel, window);
+  const Shape output = output_extents(part(x.shape(), 2), kernel, window);
   const int64_t groups = node.positive("offset_group", 1);
   const Dim count = product(kernel);
   const auto checked = [&](int i, const Dim& channels) {

@@ -6,8 +6,11 @@ namespace tilewright::onnx {
 namespace {
 
 std::optional<Fold> reduction_of(const Node& node) {
-  constexpr std::optional<Fold> kFolds[] = {{}, Fold::sum, Fold::product, Fold::max, Fold::min};
-  return kFolds[node.choice("reduction", {"none", "add", "mul", "max", "min"})];
+  return node.choice<std::optional<Fold>>("reduction", {{"none", std::nullopt},
+                                                        {"add", Fold::sum},
+                                                        {"mul", Fold::product},
+                                                        {"max", Fold::max},
+                                                        {"min", Fold::min}});
 }
 
 /// A negative index counts from the end. One that is out of range stays so.

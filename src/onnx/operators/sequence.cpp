@@ -1,13 +1,10 @@
 // Sequences and optionals. Both exist only while a model is lowered: a sequence is a list of
 // values, and an optional is its content or nothing.
-#include "onnx/model_limits.h"
 #include "onnx/operator.h"
+#include "onnx/site.h"
 
 namespace tilewright::onnx {
 namespace {
-
-/// The most items that splitting a tensor may make.
-constexpr int64_t kMaxItems = kMaxSingleTrips;
 
 /// Input `i` as a position among `count` items. It may be `count` itself if `end_allowed`.
 int64_t position(const Node& node, int i, int64_t count, bool end_allowed = false) {
@@ -64,8 +61,10 @@ Data split_to_items(const Node& node) {
   }
   const Dim each = node.has_input(1) ? node.known_dim(1) : 1;
   const int64_t count = ceil_div(x.dim(axis), each).fixed();
-  if (count > kMaxItems)
-    node.unsupported("it makes {} items, and the limit is {}", count, kMaxItems);
+  if (const int64_t most = node.site().limits.planned_trips; count > most) {
+    node.unsupported("it makes {} items, more than {}; raise the limit on planned trips", count,
+                     most);
+  }
   const bool keeps_axis = node.has_input(1) || node.flag("keepdims", true);
   Values items;
   for (int64_t i = 0; i < count; ++i) {

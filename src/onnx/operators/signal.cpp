@@ -87,14 +87,14 @@ Value mel_edges(const Node& node, int64_t filters, int64_t length) {
   const double rate = node.known_number(2);
   const double low = std::log1p(node.known_number(3) / kBreakHertz);
   const double high = std::log1p(node.known_number(4) / kBreakHertz);
-  std::vector<float> edges;
+  std::vector<double> edges;
   for (int64_t i = 0; i < filters + 2; ++i) {
     const double mel =
         low + (high - low) * static_cast<double>(i) / static_cast<double>(filters + 2);
     const double bin = static_cast<double>(length + 1) * kBreakHertz * std::expm1(mel) / rate;
-    edges.push_back(static_cast<float>(std::floor(bin)));
+    edges.push_back(std::floor(bin));
   }
-  return from_bytes({f32, {filters + 2}}, std::as_bytes(std::span(edges)));
+  return from_numbers(edges);
 }
 
 Value mel_weight_matrix(const Node& node) {

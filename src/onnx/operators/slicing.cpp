@@ -99,10 +99,13 @@ Value pad_axes(const Node& node) {
     before[axes[i]] = pads[i];
     after[axes[i]] = pads[axes.size() + i];
   }
-  const int mode = node.choice("mode", {"constant", "edge", "reflect", "wrap"});
+  const auto mode = node.choice<PadMode>("mode", {{"constant", PadMode::constant},
+                                                  {"edge", PadMode::edge},
+                                                  {"reflect", PadMode::reflect},
+                                                  {"wrap", PadMode::wrap}});
   const Value fill = node.has_attribute("value") ? scalar(x.dtype(), node.number("value"))
                                                  : node.optional_input(2);
-  return pad(x, before, after, static_cast<PadMode>(mode), fill);
+  return pad(x, before, after, mode, fill);
 }
 
 Value triangle(const Node& node) {

@@ -101,7 +101,7 @@ Value non_max_suppression(const Node& node) {
     const auto round = [&](const Values& state) {
       return Values{survivors(candidates, state[0], threshold)};
     };
-    const Value before = repeat(node.serial(), rounds - 1, {candidates.eligible}, round)[0];
+    const Value before = repeat(node.site_id(), rounds - 1, {candidates.eligible}, round)[0];
     const Value kept = survivors(candidates, before, threshold);
     const Value ranks = cast(i64, scan(Fold::sum, cast(i32, kept), 2));
     const Value chosen =

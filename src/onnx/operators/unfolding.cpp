@@ -112,11 +112,7 @@ Value col2im(const Node& node) {
     node.fail("blocks of {} do not fit an image of {}", block, image);
   }
   const Window window = window_of(node, image, block);
-  Shape blocks;
-  for (std::size_t i = 0; i < image.size(); ++i) {
-    const Dim padded = image[i] + window.pads_before[i] + window.pads_after[i];
-    blocks.push_back((padded - (block[i] - 1) * window.dilations[i] - 1) / window.strides[i] + 1);
-  }
+  const Shape blocks = output_extents(image, block, window);
   if (x.dim(1) % product(block) != 0 || x.dim(2) != product(blocks)) {
     node.fail("{} does not hold {} blocks of {}", x.type(), blocks, block);
   }
@@ -146,15 +142,13 @@ Value max_unpool(const Node& node) {
   const Shape kernel = shape_from(spatial_attribute(node, "kernel_shape", spatial));
   const Crop crop =
       crop_of(node, part(x.shape(), 2), kernel, spatial_attribute(node, "strides", spatial));
-  const Shape shape = joined(part(x.shape(), 0, 2), crop.size);
-  const Value y =
-      reshape(scatter(zeros(x.dtype(), {1, product(shape), 1}),
-                      reshape(cast(i32, indices), {1, x.size()}), reshape(x, {1, x.size(), 1}), {}),
-              shape);
-  if (!node.has_input(2)) return y;
-  const Shape asked = node.known_dims(2);
-  if (asked.size() != shape.size()) node.fail("output_shape {} does not fit {}", asked, x.type());
-  return generate(asked, [&](Reader& read, const Position& at) { return read.padded(y, at); });
+  const Shape shape =
+      node.has_input(2) ? node.known_dims(2) : joined(part(x.shape(), 0, 2), crop.size);
+  if (std::ssize(shape) != x.rank()) node.fail("output_shape {} does not fit {}", shape, x.type());
+  return reshape(
+      scatter(zeros(x.dtype(), {1, product(shape), 1}), reshape(cast(i32, indices), {1, x.size()}),
+              reshape(x, {1, x.size(), 1}), {}),
+      shape);
 }
 
 constexpr Operator kOperators[] = {

@@ -33,7 +33,7 @@ struct Applier final : Model::State {
     outputs = {{.name = "result", .dtype = f32}};
   }
 
-  std::unique_ptr<Tracer> trace(Values arguments) const override {
+  std::unique_ptr<Tracer> trace(Values arguments, const tilewright::Limits&) const override {
     auto tracer = std::make_unique<Finished>();
     tracer->result = map(arguments[0], arguments[1], function);
     return tracer;

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <array>
+#include <cstdlib>
 #include <numeric>
 
 namespace tilewright::test {
@@ -56,14 +57,37 @@ Result wait_for(Gpu& gpu, const Start& start) {
   return std::move(*result);
 }
 
+void set_variable(const char* name, const std::string& value) {
+#ifdef _WIN32
+  _putenv_s(name, value.c_str());
+#else
+  value.empty() ? unsetenv(name) : setenv(name, value.c_str(), 1);
+#endif
+}
+
 }  // namespace
+
+ScopedVariable::ScopedVariable(const char* name, const std::string& value) : name_(name) {
+  if (const char* before = std::getenv(name)) before_ = before;
+  set_variable(name, value);
+}
+
+ScopedVariable::~ScopedVariable() { set_variable(name_, before_); }
+
+std::unique_ptr<Gpu> open_validated(const DeviceOptions& options, const CapabilityMask& mask) {
+  // wgpu-native 27 gives workgroup arrays a stride, in the SPIR-V that it makes of valid WGSL.
+  const ScopedVariable filter("VK_LAYER_MESSAGE_ID_FILTER", options.backend == Backend::webgpu
+                                                                ? "VUID-StandaloneSpirv-None-10684"
+                                                                : "");
+  return open_gpu(options, mask);
+}
 
 std::vector<std::unique_ptr<Gpu>> open_each_backend() {
   static const DeviceList list = list_devices();
   std::vector<std::unique_ptr<Gpu>> gpus;
   for (const DeviceInfo& device : list.devices) {
     if (device.index != 0) continue;
-    gpus.push_back(open_gpu({.backend = device.backend, .cache_directory = ""}, {}));
+    gpus.push_back(open_validated({.backend = device.backend, .cache_directory = ""}));
   }
   REQUIRE_FALSE(gpus.empty());
   return gpus;

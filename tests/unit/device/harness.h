@@ -10,6 +10,20 @@ namespace tilewright::test {
 
 using Words = std::vector<std::uint32_t>;
 
+/// As `open_gpu`. The one complaint that wgpu-native earns from the validation layer is silenced.
+std::unique_ptr<Gpu> open_validated(const DeviceOptions& options, const CapabilityMask& mask = {});
+
+/// Sets an environment variable for as long as it lives.
+class ScopedVariable : Resource {
+ public:
+  ScopedVariable(const char* name, const std::string& value);
+  ~ScopedVariable() override;
+
+ private:
+  const char* name_;
+  std::string before_;
+};
+
 /// The best device of each back end that this machine has, with no disk cache.
 std::vector<std::unique_ptr<Gpu>> open_each_backend();
 

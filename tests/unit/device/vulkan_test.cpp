@@ -1,30 +1,16 @@
-// What only the Vulkan back end has: its optional features, and the disk cache.
+// What only the Vulkan back end has: its optional features, and its use of the disk cache.
 #include <doctest/doctest.h>
 
-#ifndef _WIN32
-#include <sys/resource.h>
-#endif
-
 #include <bit>
-#include <csignal>
-#include <fstream>
-#include <random>
 
 #include "core/error.h"
-#include "device/disk_cache.h"
 #include "device/harness.h"
+#include "temporary_folder.h"
 
 namespace tilewright::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct TemporaryFolder : Resource {
-  ~TemporaryFolder() override { fs::remove_all(path); }
-  std::vector<fs::path> files() const { return {fs::directory_iterator(path), {}}; }
-
-  fs::path path = fs::temp_directory_path() / text("tilewright test {}", std::random_device()());
-};
 
 std::unique_ptr<Gpu> open_vulkan(const CapabilityMask& mask = {}, const fs::path& cache = {}) {
   return open_gpu({.backend = Backend::vulkan, .cache_directory = cache}, mask);
@@ -119,43 +105,6 @@ TEST_CASE("pipelines are stored once, and again when damaged") {
 
   check_affine_runs(file / "a folder that cannot be made");
 }
-
-TEST_CASE("the disk cache returns only what was stored under the same key and scope") {
-  const TemporaryFolder folder;
-  const DiskCache cache(folder.path, "driver 1");
-  const std::string value("two\nlines\0and a zero", 20);
-  CHECK_FALSE(cache.load("key"));
-  cache.store("key", value);
-  CHECK(cache.load("key") == value);
-  CHECK_FALSE(cache.load("other key"));
-  CHECK_FALSE(DiskCache(folder.path, "driver 2").load("key"));
-
-  const fs::path file = folder.files().at(0);
-  std::fstream(file, std::ios::in | std::ios::out).seekp(-1, std::ios::end).put('!');
-  CHECK_FALSE(cache.load("key"));
-  fs::resize_file(file, 0);
-  CHECK_FALSE(cache.load("key"));
-}
-
-#ifndef _WIN32
-TEST_CASE("a full disk leaves no part of an entry, and keeps the old one") {
-  const TemporaryFolder folder;
-  const DiskCache cache(folder.path, "driver");
-  cache.store("key", "old");
-
-  rlimit usual{};
-  getrlimit(RLIMIT_FSIZE, &usual);
-  const rlimit full{.rlim_cur = 200, .rlim_max = usual.rlim_max};
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-  setrlimit(RLIMIT_FSIZE, &full);
-  for (const char* key : {"key", "other key"}) cache.store(key, std::string(1000, 'x'));
-  setrlimit(RLIMIT_FSIZE, &usual);
-  std::signal(SIGXFSZ, handler);
-
-  CHECK(folder.files().size() == 1);
-  CHECK(cache.load("key") == "old");
-}
-#endif
 
 TEST_SUITE_END();
 

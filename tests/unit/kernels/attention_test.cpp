@@ -20,12 +20,12 @@ constexpr double kScale = 0.125;
 struct Spelled final : Model::State, Tracer {
   Values arguments;
 
-  std::unique_ptr<Tracer> trace(Values given) const override {
+  std::unique_ptr<Tracer> trace(Values given, const Limits&) const override {
     auto tracer = std::make_unique<Spelled>();
     tracer->arguments = std::move(given);
     return tracer;
   }
-  std::unique_ptr<Tracer> clone() const override { return trace(arguments); }
+  std::unique_ptr<Tracer> clone() const override { return trace(arguments, {}); }
 
   Stop advance(const ReadBack& /*read_back*/) override {
     const Value scores = matmul(arguments[0] * kScale, swap_axes(arguments[1], 1, 2));

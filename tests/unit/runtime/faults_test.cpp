@@ -72,15 +72,6 @@ class FaultyGpu final : public Gpu {
   std::vector<std::weak_ptr<Buffer>> buffers_;
 };
 
-std::optional<ErrorKind> error_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.kind();
-  }
-  return {};
-}
-
 TEST_SUITE_BEGIN("faults");
 
 TEST_CASE("every fault is an error of its kind that leaks nothing, and the next session works") {

@@ -1,4 +1,4 @@
-"""Writes the fuzzer's first inputs into a folder: random graphs, and a model for each operator."""
+"""Writes the model fuzzer's first inputs into a folder: random graphs, and single operators."""
 
 import contextlib
 import copy

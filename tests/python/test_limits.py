@@ -1,0 +1,85 @@
+"""What passes a limit is refused by name, and works once the limit is raised."""
+
+import numpy as np
+import pytest
+from cases import check, normal, parse, refused
+from support import refusal, save_model
+
+
+def loop(step, trips="n"):
+    return f"""Loop({trips}, "", x) <body = step (int64 i, bool go, float[A] h)
+        => (bool on, float[B] next) {{ on = Identity(go) {step} }}>"""
+
+
+def model_of(nodes):
+    return parse(f"(int64 n, float[N] x) => (float[M] y) {{ {nodes} }}")
+
+
+NEGATING = "next = Neg(h)"
+GROWING = "next = Concat<axis = 0>(h, x)"
+NESTED = loop(
+    'next = Loop(n, "", h) <body = inner (int64 j, bool go2, float[C] g)'
+    " => (bool on2, float[D] next2) { on2 = Identity(go2) next2 = Neg(g) }>"
+)
+SPLIT = "items = SplitToSequence(x) y = ConcatFromSequence<axis = 0>(items)"
+
+
+@pytest.mark.parametrize(
+    ("nodes", "limit", "too_low", "enough"),
+    [
+        (f"y = {loop(NEGATING)}", "trips", 4, 5),
+        (f"y = {NESTED}", "trips", 24, 25),
+        (f"y = {loop(GROWING)}", "planned trips", 4, 5),
+        (SPLIT, "planned trips", 2, 3),
+        (f"y = {loop(GROWING)}", "nodes", 10, 100),
+        ("y = Neg(x)", "memory", "1KiB", "1MiB"),
+    ],
+    ids=["loop", "nested loops", "growing loop", "split", "nodes", "memory"],
+)
+def test_a_limit_can_be_lowered_and_raised(nodes, limit, too_low, enough):
+    model, inputs, option = model_of(nodes), [5, normal(3)], f"--limit-{limit.replace(' ', '-')}"
+    assert f"raise the limit on {limit}" in refused(model, inputs, option, too_low)
+    check(model, [inputs], option, enough)
+
+
+@pytest.mark.parametrize(
+    ("node", "trips"),
+    [(loop(NEGATING, '""'), 0), (loop(NEGATING), 2**62), (NESTED, 2**20)],
+    ids=["no count", "a huge count", "nested"],
+)
+def test_an_endless_loop_is_refused(node, trips):
+    assert "trips" in refused(model_of(f"y = {node}"), [trips, normal(3)])
+
+
+def test_a_size_past_32_bits_is_refused():
+    model = save_model("""(float[n] x) => (int64 size) {
+        length = Shape(x)
+        square = Concat<axis = 0>(length, length)
+        wide = Expand(x, square)
+        size = Size(wide)
+    }""")
+    np.save("x.npy", np.zeros(70000, np.float32))
+    assert "4900000000 is too large" in refusal("run", model, "-i", "x.npy")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "shape = Constant<value_ints = [140000, 35000]>() other = Reshape(wide, shape)"
+        " y = Gather(other, n)",
+        "total = ReduceSum<keepdims = 0>(wide) y = Add(x, total)",
+    ],
+    ids=["reshape", "sum"],
+)
+def test_a_view_past_32_bits_is_refused_where_its_elements_would_be_counted(use):
+    wide = "length = Shape(x) square = Concat<axis = 0>(length, length) wide = Expand(x, square)"
+    assert "too large" in refused(model_of(f"{wide} {use}"), [-1, np.zeros(70000, np.float32)])
+
+
+def test_many_variable_axes_are_no_burden():
+    model = parse("""(float[a,b,c,d,e,f,g,h,i,j] x) => (float[N] y) {
+        flat = Constant<value_ints = [-1]>()
+        row = Reshape(x, flat)
+        y = Neg(row)
+    }""")
+    check(model, [[normal(*[2] * 10)]])
