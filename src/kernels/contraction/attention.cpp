@@ -80,7 +80,7 @@ class Attention {
     });
 
     const Expr total = team_.fold(Fold::sum, {total_}).front();
-    set_factor(tolerates_empty_rows(anchor_) ? select(total > 0.0F, 1.0F / total, 0.0F)
+    set_factor(anchor_->tolerates_empty_rows ? select(total > 0.0F, 1.0F / total, 0.0F)
                                              : 1.0F / total);
     output->row_barrier();
     output->scale_rows(factors_);
