@@ -21,7 +21,8 @@ Expr raw(Op op, DType dtype, Exprs args) {
 
 class Namer {
  public:
-  explicit Namer(Syntax& kernel) : kernel_(kernel) {
+  Namer(Syntax& kernel, const Capabilities& caps)
+      : kernel_(kernel), names_alternatives_(caps.language == Language::glsl_es) {
     const Exprs roots = all_arguments(kernel.body);
     for (const Expr& root : roots) ++uses_[root.hash()];
     for_each_node(roots, [&](const Expr& e) {
@@ -103,7 +104,11 @@ class Namer {
     Text result;
     Exprs args;
     for (const Expr& arg : e.args()) {
-      const Text part = visit(arg, out);
+      Text part = visit(arg, out);
+      const bool is_alternative = e.op() == Op::select && !args.empty();
+      if (names_alternatives_ && is_alternative && !part.expr.args().empty()) {
+        part = {let(part.expr, 1, out)};
+      }
       args.push_back(part.expr);
       result.nodes += part.nodes;
     }
@@ -133,6 +138,11 @@ class Namer {
   }
 
   Syntax& kernel_;
+
+  // In WebGL, `?:` branches unless it is between two names or literals, and the time that
+  // SwiftShader takes to compile a loop doubles with each such branch in it.
+  bool names_alternatives_;
+
   std::unordered_map<Hash, int> uses_;
   std::unordered_map<Hash, Expr> named_;     // In scope.
   std::vector<Hash> scope_;                  // Their keys, oldest first.
@@ -142,6 +152,8 @@ class Namer {
 
 }  // namespace
 
-Exprs name_subexpressions(Syntax& kernel) { return Namer(kernel).run(); }
+Exprs name_subexpressions(Syntax& kernel, const Capabilities& caps) {
+  return Namer(kernel, caps).run();
+}
 
 }  // namespace tilewright

@@ -22,6 +22,6 @@ void widen_accesses(Syntax& kernel, const Capabilities& caps);
 /// Names what is used twice, and each guarded `vector_load`, which is then always the whole of a
 /// `let`. Indices that are still divided are not negative. What depends only on symbols becomes a
 /// `symbol` whose id is its place among the uniforms; returns how the host computes each.
-Exprs name_subexpressions(Syntax& kernel);
+Exprs name_subexpressions(Syntax& kernel, const Capabilities& caps);
 
 }  // namespace tilewright

@@ -36,7 +36,7 @@ PrintedKernel print(const Kernel& kernel) {
 
   fit_types(syntax, caps);
   widen_accesses(syntax, caps);
-  printed.uniforms = name_subexpressions(syntax);
+  printed.uniforms = name_subexpressions(syntax, caps);
 
   Shader& shader = printed.shader;
   shader.name = syntax.name;

@@ -176,6 +176,17 @@ CASES = {
     "transposes_of_high_rank_and_narrow_types": Case(
         each("Transpose", TRANSPOSED), [TRANSPOSED], rtol=0, atol=0
     ),
+    "loops_with_many_choices_in_them": Case(
+        """aligned = RoiAlign<output_height = 5, output_width = 3, sampling_ratio = 2>(x, rois, of)
+        adaptive = RoiAlign<output_height = 3, output_width = 3>(x, rois, of)""",
+        [
+            {
+                "x": normal(2, 3, 10, 11),
+                "rois": np.float32([[0, 0, 9, 9], [1.5, 4, 4.25, 9], [5, 5, 12, 7]]),
+                "of": integers(1, 0, 1),
+            }
+        ],
+    ),
     "empty_tensors": Case(
         """present = Concat<axis = 1>(past, new) keys = Transpose<perm = [0, 2, 1]>(past)
         scores = MatMul(new, keys) mixed = MatMul(scores, past)""",

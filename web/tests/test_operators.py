@@ -4,15 +4,11 @@ from pathlib import Path
 
 import conformance
 import numpy as np
-import pytest
 from errata import corrected
 from playwright.sync_api import Error
 
 import onnx
 from onnx import numpy_helper
-
-# Its fragment shader links, but the first draw does not end on SwiftShader.
-ROI_ALIGN = "node/test_roialign_aligned_false"
 
 
 def first_case_of_each_operator():
@@ -42,7 +38,7 @@ def check(tab, folder):
 
 
 def test_one_case_of_each_operator(tab):
-    cases = [case for case in first_case_of_each_operator() if case != ROI_ALIGN]
+    cases = first_case_of_each_operator()
     failures = {}
     for case in cases:
         try:
@@ -52,10 +48,3 @@ def test_one_case_of_each_operator(tab):
     print(f"{len(cases) - len(failures)} of {len(cases)} operators pass")
     assert len(cases) > 170
     assert not failures, "\n".join(f"{case}: {why}" for case, why in failures.items())
-
-
-@pytest.mark.parametrize(
-    "backend", ["webgpu", pytest.param("webgl", marks=pytest.mark.xfail(run=False, reason="hangs"))]
-)
-def test_roi_align(tab):
-    check(tab, conformance.DATA / ROI_ALIGN)
