@@ -62,8 +62,13 @@ bool provably_less(const Expr& a, const Expr& b, int slack = 0) {
   if (is_huge(a) || is_huge(b)) return false;
   const Expr excess = (Polynomial(a) - Polynomial(b)).expr();
   if (high(excess) < slack) return true;
-  const Expr most = excess.node().symbols == nullptr ? Expr() : upper_bound(excess);
-  return most.defined() && high(most) < slack;
+  if (excess.node().symbols == nullptr) return false;
+  try {
+    const Expr most = upper_bound(excess);
+    return most.defined() && high(most) < slack;
+  } catch (const Error&) {  // A bound that overflows proves nothing.
+    return false;
+  }
 }
 
 bool provably_within(const Expr& x, const Expr& end) {

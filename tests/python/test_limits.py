@@ -83,3 +83,17 @@ def test_many_variable_axes_are_no_burden():
         y = Neg(row)
     }""")
     check(model, [[normal(*[2] * 10)]])
+
+
+def test_a_bound_on_an_index_may_overflow_though_no_index_does():
+    model = parse("""(float[3,A,B,B] x) => (float[C,D,B,B] y) {
+        starts = Constant<value_ints = [2, 99]>()
+        ends = Constant<value_ints = [9223372036854775807, -9223372036854775807]>()
+        axes = Constant<value_ints = [1, 0]>()
+        steps = Constant<value_ints = [1, -2]>()
+        part = Slice(x, starts, ends, axes, steps)
+        twice = Concat<axis = 1>(part, part)
+        total = ReduceSum(twice)
+        y = Sub(twice, total)
+    }""")
+    check(model, [[normal(3, 4, 7, 7)]], tolerance=1e-4)

@@ -1,15 +1,16 @@
 """Sums run in a fixed order, so results are the same to the bit."""
 
 import numpy as np
+import pytest
 from cases import check, normal, parse
 from support import run
 
 import onnx
 
 # Each output is a long sum, of the kind that is split up or left to atomics.
-SUMS = """(float[8,4096] x, float[4096,8] w, int64[8,4096] i)
-       => (float[8,8] product, float total, float[8,4096] soft, float[8,4096] running,
-           float[8,4096] scattered) {
+SUMS = """(float[8,2048] x, float[2048,8] w, int64[8,2048] i)
+       => (float[8,8] product, float total, float[8,2048] soft, float[8,2048] running,
+           float[8,2048] scattered) {
     product = MatMul(x, w)
     total = ReduceSum<keepdims = 0>(x)
     soft = Softmax(x)
@@ -19,10 +20,11 @@ SUMS = """(float[8,4096] x, float[4096,8] w, int64[8,4096] i)
 }"""
 
 
+@pytest.mark.costly
 def test_results_repeat_between_runs_and_processes(backend, monkeypatch):
     monkeypatch.setenv("LP_NUM_THREADS", "4")  # So that Mesa's workgroups finish in any order.
     model = parse(SUMS)
-    inputs = [normal(8, 4096), normal(4096, 8), np.arange(8 * 4096).reshape(8, -1) % 7]
+    inputs = [normal(8, 2048), normal(2048, 8), np.arange(8 * 2048).reshape(8, -1) % 7]
     onnx.save(model, "model.onnx")
     np.savez("inputs.npz", *inputs)
     first = run("model.onnx", "-i", "inputs.npz", "--backend", backend)

@@ -16,7 +16,18 @@ struct Problem {
 
 thread_local std::optional<Problem> first_problem;
 
-void keep(ErrorKind kind, WGPUStringView message) {
+/// wgpu-native reports most failures of the device as invalid calls, and names the cause in words.
+ErrorKind kind_of(WGPUErrorType type, std::string_view message) {
+  const auto says = [&](std::string_view words) {
+    return message.find(words) != std::string_view::npos;
+  };
+  if (says("device is lost")) return ErrorKind::device_lost;
+  const bool is_full = type == WGPUErrorType_OutOfMemory || says("Not enough memory");
+  return is_full ? ErrorKind::out_of_memory : ErrorKind::internal;
+}
+
+void keep(ErrorKind kind, WGPUStringView message, void* lost) {
+  if (kind == ErrorKind::device_lost) *static_cast<std::atomic<bool>*>(lost) = true;
   if (!first_problem) first_problem = {.kind = kind, .message = std::string(view_of(message))};
 }
 
@@ -51,19 +62,14 @@ std::string_view view_of(WGPUStringView words) {
 }
 
 void keep_errors(WGPUDeviceDescriptor& descriptor, std::atomic<bool>& lost) {
-  descriptor.uncapturedErrorCallbackInfo.callback = [](const WGPUDevice*, WGPUErrorType type,
-                                                       WGPUStringView message, void*, void*) {
-    keep(type == WGPUErrorType_OutOfMemory ? ErrorKind::out_of_memory : ErrorKind::internal,
-         message);
-  };
+  const auto on_error = [](const WGPUDevice*, WGPUErrorType type, WGPUStringView message,
+                           void* flag,
+                           void*) { keep(kind_of(type, view_of(message)), message, flag); };
+  const auto on_loss = [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView message,
+                          void* flag, void*) { keep(ErrorKind::device_lost, message, flag); };
+  descriptor.uncapturedErrorCallbackInfo = {.callback = on_error, .userdata1 = &lost};
   descriptor.deviceLostCallbackInfo = {
-      .mode = WGPUCallbackMode_AllowSpontaneous,
-      .callback =
-          [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView message, void* flag, void*) {
-            *static_cast<std::atomic<bool>*>(flag) = true;
-            keep(ErrorKind::device_lost, message);
-          },
-      .userdata1 = &lost};
+      .mode = WGPUCallbackMode_AllowSpontaneous, .callback = on_loss, .userdata1 = &lost};
 }
 
 void check(std::string_view doing, ErrorKind invalid) {

@@ -25,7 +25,7 @@ std::vector<Fault> faults() {
           {vulkan, "vkQueueSubmit", VK_ERROR_DEVICE_LOST, device_lost},
           {vulkan, "vkGetFenceStatus", VK_ERROR_DEVICE_LOST, device_lost},
           {webgpu, "vkAllocateMemory", VK_ERROR_OUT_OF_DEVICE_MEMORY, out_of_memory, 2},
-          {webgpu, "vkAllocateMemory", VK_ERROR_DEVICE_LOST, device_lost, 2}};
+          {webgpu, "vkCreateComputePipelines", VK_ERROR_DEVICE_LOST, device_lost, 2}};
 }
 
 TEST_SUITE_BEGIN("faults");
