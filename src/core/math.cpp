@@ -336,4 +336,14 @@ Expr erf(const Expr& x) {
   });
 }
 
+Expr normal_cdf(const Expr& x) {
+  return in_f32(x, [](const Expr& v) {
+    // Fitted on [0, 6.5]. It keeps falling beyond.
+    const Expr tail = exp2(
+        polynomial(abs(v), {-1, -1.1511064, -0.459194089, -0.0525492634, 0.00715326688,
+                            -0.000214552805, -0.000150817784, 3.13293894e-05, -2.11736496e-06}));
+    return select(v < 0.0, tail, 1.0 - tail);
+  });
+}
+
 }  // namespace tilewright

@@ -44,4 +44,7 @@ Expr atanh(const Expr& x);
 Expr sigmoid(const Expr& x);
 Expr erf(const Expr& x);
 
+/// The chance that a standard normal variable is below x. Its error is absolute, and not relative.
+Expr normal_cdf(const Expr& x);
+
 }  // namespace tilewright

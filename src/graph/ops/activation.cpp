@@ -1,7 +1,5 @@
 #include "graph/ops/activation.h"
 
-#include <numbers>
-
 #include "core/math.h"
 #include "graph/ops.h"
 
@@ -9,7 +7,7 @@ namespace tilewright {
 
 Expr leaky_relu(const Expr& x, const Expr& slope) { return select(x < 0, x * slope, x); }
 
-Expr gelu(const Expr& x) { return x * 0.5 * (erf(x * (1 / std::numbers::sqrt2)) + 1); }
+Expr gelu(const Expr& x) { return x * normal_cdf(x); }
 
 Value prelu(const Value& x, const Value& slopes) {
   require_same_dtype({x, slopes});

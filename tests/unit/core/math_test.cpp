@@ -180,6 +180,12 @@ TEST_CASE("sigmoid and erf") {
   check("erf", erf, std::erf);
 }
 
+TEST_CASE("the normal distribution is within two last places of 1") {
+  check(
+      "normal_cdf", normal_cdf, [](double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; },
+      [](double exact) { return std::fmax(2 / exact, 2); });
+}
+
 TEST_SUITE_END();
 
 }  // namespace
