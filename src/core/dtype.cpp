@@ -37,13 +37,13 @@ std::string_view to_string(DType dtype) { return kFacts.at(static_cast<std::size
 std::uint16_t f16_bits(float value) {
   const unsigned sign = std::signbit(value) ? 0x8000 : 0;
   const float size = std::fabs(value);
-  if (std::isnan(value)) return static_cast<std::uint16_t>(sign | 0x7e00U);
-  if (size >= 65520.0F) return static_cast<std::uint16_t>(sign | 0x7c00U);
-  const int exponent = size < 0x1p-14F ? -14 : std::ilogb(size);
-  // The significand's leading one, and a carry out of it, both add to the exponent field.
-  const auto significand = static_cast<unsigned>(std::nearbyint(std::ldexp(size, 10 - exponent)));
-  return static_cast<std::uint16_t>(sign |
-                                    ((static_cast<unsigned>(exponent + 14) << 10U) + significand));
+  const auto with_sign = [&](unsigned rest) { return static_cast<std::uint16_t>(sign | rest); };
+  if (std::isnan(value)) return with_sign(0x7e00);
+  if (size >= 65520.0F) return with_sign(0x7c00);
+  // The last place of 0.5 is that of a subnormal f16, so the sum does the rounding.
+  if (size < 0x1p-14F) return with_sign(std::bit_cast<std::uint32_t>(size + 0.5F) & 0x7ffU);
+  const auto bits = std::bit_cast<std::uint32_t>(size * 0x1p-112F);  // With f16's bias.
+  return with_sign((bits + 0xfffU + ((bits >> 13U) & 1U)) >> 13U);
 }
 
 float f16_value(std::uint16_t bits) {

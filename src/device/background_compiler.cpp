@@ -1,9 +1,9 @@
 #include "device/background_compiler.h"
 
 #include <algorithm>
-#include <atomic>
 #include <numeric>
-#include <thread>
+
+#include "core/parallel.h"
 
 namespace tilewright {
 namespace {
@@ -16,18 +16,8 @@ Gpu::Pipelines compile_all(const std::vector<Shader>& shaders,
   std::ranges::sort(order, std::greater(), [&](std::size_t i) { return shaders[i].source.size(); });
 
   Gpu::Pipelines pipelines(shaders.size());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t turn = next++; turn < order.size(); turn = next++) {
-      pipelines[order[turn]] = compile(shaders[order[turn]]);
-    }
-  };
-  const std::size_t threads =
-      std::min<std::size_t>(std::thread::hardware_concurrency(), shaders.size());
-  std::vector<std::future<void>> others;
-  for (std::size_t i = 1; i < threads; ++i) others.push_back(std::async(std::launch::async, work));
-  work();
-  for (std::future<void>& other : others) other.get();
+  in_parallel(order.size(),
+              [&](std::size_t turn) { pipelines[order[turn]] = compile(shaders[order[turn]]); });
   return pipelines;
 }
 

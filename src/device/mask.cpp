@@ -70,6 +70,7 @@ Capabilities masked(Capabilities offered, const CapabilityMask& mask, const Capa
     offered.shared_bytes = minimum.shared_bytes;
     offered.max_bindings = minimum.max_bindings;
     offered.max_binding_bytes = minimum.max_binding_bytes;
+    offered.max_buffer_bytes = minimum.max_buffer_bytes;
     offered.offset_alignment = minimum.offset_alignment;
   }
   if (mask.binding_bytes) {

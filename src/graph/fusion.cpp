@@ -10,6 +10,9 @@
 namespace tilewright {
 namespace {
 
+/// A smaller table saves little as f16, and is as likely to hold numbers that must stay exact.
+constexpr double kLeastEmbedding = 1 << 17;
+
 class Grouper {
  public:
   Grouper(std::vector<Vertex> graph, const Capabilities& caps, const FusionOptions& options)
@@ -24,7 +27,8 @@ class Grouper {
       placed_[i].stored = placed_[i].stored || (v.value->contiguous && !v.leaf && needs_copy(i));
       if (!placed_[i].stored) continue;
       if (v.leaf) {
-        fusion_.stored[v.value.hash()] = {v.value.dtype(), v.order};
+        fusion_.stored[v.value.hash()] = {is_embedding(v) && may_narrow(i) ? f16 : v.value.dtype(),
+                                          v.order};
       } else {
         fusion_.groups.push_back(gather(i));
         fusion_.stored[v.value.hash()] = storage(i, fusion_.groups.back());
@@ -53,6 +57,19 @@ class Grouper {
   bool may_narrow(int i) const {
     return options_.half && graph_[i].value.dtype() == f32 && !graph_[i].users.empty() &&
            !is_held(i);
+  }
+
+  /// Whether it is a large table of weights, whose rows are picked by data.
+  bool is_embedding(const Vertex& v) const {
+    const auto looks_up = [&](int user) {
+      return std::ranges::any_of(graph_[user].reads, [&](const Expr& read) {
+        bool by_data = false;
+        for_each_node(read.args(), [&](const Expr& e) { by_data |= e.op() == Op::read; });
+        return by_data && &graph_[graph_[user].inputs[read.id()]] == &v;
+      });
+    };
+    return v.value->primitive == Primitive::constant && v.value.rank() == 2 &&
+           v.elements >= kLeastEmbedding && std::ranges::any_of(v.users, looks_up);
   }
 
   /// Whether a request for a contiguous tensor is not met by what is behind it.

@@ -2,19 +2,17 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <tuple>
 
 namespace tilewright {
 namespace {
 
-/// One buffer, of which each temporary has a part.
-class Parts {
+/// A buffer of which each temporary has a part.
+class Divided {
  public:
-  Parts(std::vector<int64_t>& buffers, int alignment)
-      : end_(buffers.emplace_back(0)), alignment_(alignment) {}
-
-  Place take(int64_t bytes) {
-    bytes = aligned(bytes);
+  /// The offset of a free part, unless that would take the buffer past `most` bytes.
+  std::optional<int64_t> take(int64_t bytes, int64_t most) {
     auto best = gaps_.end();
     for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
       if (gap->second >= bytes && (best == gaps_.end() || gap->second < best->second)) best = gap;
@@ -22,17 +20,19 @@ class Parts {
     if (best == gaps_.end()) {
       const bool ends_in_gap =
           !gaps_.empty() && gaps_.rbegin()->first + gaps_.rbegin()->second == end_;
-      best = ends_in_gap ? std::prev(gaps_.end()) : gaps_.emplace(end_, 0).first;
-      end_ = best->first + bytes;
+      const int64_t start = ends_in_gap ? gaps_.rbegin()->first : end_;
+      if (start > 0 && start + bytes > most) return std::nullopt;
+      best = gaps_.try_emplace(start, 0).first;
+      end_ = start + bytes;
     }
     const auto [offset, length] = *best;
     gaps_.erase(best);
     if (length > bytes) gaps_[offset + bytes] = length - bytes;
-    return {0, offset};
+    return offset;
   }
 
-  void give_back(Place place, int64_t bytes) {
-    const auto gap = gaps_.emplace(place.offset, aligned(bytes)).first;
+  void give_back(int64_t offset, int64_t bytes) {
+    const auto gap = gaps_.emplace(offset, bytes).first;
     const auto absorb_next = [&](auto first) {
       const auto second = std::next(first);
       if (second == gaps_.end() || first->first + first->second != second->first) return;
@@ -43,14 +43,41 @@ class Parts {
     if (gap != gaps_.begin()) absorb_next(std::prev(gap));
   }
 
+  int64_t end() const { return end_; }
+
  private:
-  int64_t aligned(int64_t bytes) const {
-    return (bytes + alignment_ - 1) / alignment_ * alignment_;
+  int64_t end_ = 0;
+  std::map<int64_t, int64_t> gaps_;  // Lengths, by offset.
+};
+
+/// Parts of as few buffers as the device's limit on their length allows.
+class Parts {
+ public:
+  Parts(std::vector<int64_t>& buffers, const Capabilities& caps)
+      : buffers_(buffers),
+        alignment_(std::max(caps.offset_alignment, 256)),
+        most_(caps.max_buffer_bytes / 8 * 7) {}  // A pool leaves room to grow.
+
+  Place take(int64_t bytes) {
+    for (std::size_t i = 0;; ++i) {
+      if (i == divided_.size()) divided_.emplace_back();
+      const std::optional<int64_t> offset = divided_[i].take(aligned(bytes, alignment_), most_);
+      if (!offset) continue;
+      buffers_.resize(divided_.size());
+      buffers_[i] = divided_[i].end();
+      return {static_cast<int>(i), *offset};
+    }
   }
 
-  int64_t& end_;
+  void give_back(Place place, int64_t bytes) {
+    divided_[place.buffer].give_back(place.offset, aligned(bytes, alignment_));
+  }
+
+ private:
+  std::vector<int64_t>& buffers_;
   int alignment_;
-  std::map<int64_t, int64_t> gaps_;  // Lengths, by offset.
+  int64_t most_;
+  std::vector<Divided> divided_;
 };
 
 /// Whole buffers, each of which holds one temporary at a time.
@@ -106,10 +133,8 @@ std::vector<Place> sweep(const std::vector<Slot>& slots, const std::vector<int64
 Arena place_temporaries(const std::vector<Slot>& slots, const std::vector<int64_t>& bytes,
                         const Capabilities& caps) {
   Arena arena;
-  arena.places =
-      caps.shared_buffers
-          ? sweep(slots, bytes, Parts(arena.buffers, std::max(caps.offset_alignment, 256)))
-          : sweep(slots, bytes, Wholes(arena.buffers));
+  arena.places = caps.shared_buffers ? sweep(slots, bytes, Parts(arena.buffers, caps))
+                                     : sweep(slots, bytes, Wholes(arena.buffers));
   std::erase(arena.buffers, 0);
   return arena;
 }

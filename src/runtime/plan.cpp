@@ -19,8 +19,19 @@ void visit_all(const std::vector<Step>& steps, const std::function<void(const St
 }  // namespace
 
 void for_each_dispatch(const Plan& plan, const std::function<void(const Step&)>& visit) {
-  visit_all(plan.setup, visit);
+  for (const auto& [slot, steps] : plan.setup) visit_all(steps, visit);
   visit_all(plan.steps, visit);
+}
+
+Slot slot_for(const Value& value, DType dtype, const Capabilities& caps) {
+  Slot slot{.key = value.hash(),
+            .value = value,
+            .dtype = dtype,
+            .bytes = (value.size() * bytes_of(dtype)).expr()};
+  const Symbols* symbols = slot.bytes.node().symbols;
+  slot_bytes(slot, symbols != nullptr ? std::span(symbols->values()) : std::span<const int64_t>(),
+             caps);
+  return slot;
 }
 
 int64_t slot_bytes(const Slot& slot, std::span<const int64_t> symbols, const Capabilities& caps) {

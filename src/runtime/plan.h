@@ -1,6 +1,7 @@
 // A plan: dispatches over slots, for any sizes that pass the guards under which it was made.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -26,8 +27,8 @@ struct Slot {
   Value value = {};
   DType dtype = f32;  ///< As it is stored.
   Expr bytes = {};
-  int first = 0;
-  int last = 0;
+  int first = -1;
+  int last = -1;
   std::shared_ptr<Buffer> buffer = {};  ///< A weight's, once it is loaded.
 };
 
@@ -50,12 +51,15 @@ struct Step {
 
 struct Plan {
   std::vector<Slot> slots;
-  std::vector<Step> setup;  ///< Computes weights from constants, once.
+  std::map<int, std::vector<Step>> setup;  ///< What computes each weight, once, by its slot.
   std::vector<Step> steps;
 };
 
 /// Calls `visit` once with each step that has a shader.
 void for_each_dispatch(const Plan& plan, const std::function<void(const Step&)>& visit);
+
+/// A temporary. Throws if it is too large at the present sizes.
+Slot slot_for(const Value& value, DType dtype, const Capabilities& caps);
 
 /// The length of a slot's binding. Throws if the device cannot bind or address it.
 int64_t slot_bytes(const Slot& slot, std::span<const int64_t> symbols, const Capabilities& caps);

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/error.h"
 #include "graph/attention.h"
 #include "graph/frontier.h"
 #include "graph/loop.h"
 #include "graph/ops/shapes.h"
-#include "runtime/large_buffers.h"
-#include "shader/print.h"
+#include "runtime/drafts.h"
 
 namespace tilewright {
 namespace {
@@ -21,13 +19,6 @@ struct Target {
   Value value;
   Hash key = 0;
 };
-
-Dim work_of(const Group& group) {
-  const Value& anchor = group.anchor;
-  if (!anchor) return product(group.rows ? group.rows->shape : group.root.shape());
-  return anchor.size() *
-         (anchor->body.defined() ? product(anchor->window) : anchor->inputs[0].dim(-1));
-}
 
 class Planner {
  public:
@@ -110,75 +101,68 @@ class Planner {
     inner_.clear();
     for (int i = 0; const auto& [value, key] : targets) {
       results[i] = as_result(results[i], i);
-      inner_[results[i++].hash()] = add_slot({.key = key, .value = value, .dtype = value.dtype()});
+      const int slot = add_slot(slot_for(value, value.dtype(), context_.caps));
+      plan_.slots[slot].key = key;
+      inner_[results[i++].hash()] = slot;
     }
-    const Fusion fusion = fuse(results, carried_, context_.caps, context_.fusion);
-    const auto is_setup = [&](const Group& group) {
-      return group.root->is_constant && !inner_.contains(group.root.hash());
-    };
-    std::vector<Step> added;
-    for (const Group& group : fusion.groups) {
-      if (!is_setup(group)) add_group(group, fusion, false, added);
-    }
-    add_in_epochs(std::move(added), steps);
-
-    // Only the weights that are read, and that no earlier plan has loaded.
-    std::vector<Step> setup;
-    for (auto group = fusion.groups.rbegin(); group != fusion.groups.rend(); ++group) {
-      if (!is_setup(*group) || !unmade_.erase(weight_key(group->root, fusion))) continue;
-      std::vector<Step> passes;
-      add_group(*group, fusion, true, passes);
-      std::move(passes.rbegin(), passes.rend(), std::back_inserter(setup));
-    }
-    std::move(setup.rbegin(), setup.rend(), std::back_inserter(plan_.setup));
-    std::ranges::move(std::exchange(packing_, {}), std::back_inserter(plan_.setup));
-
+    add_groups(fuse(results, carried_, context_.caps, context_.fusion), steps);
     for (std::size_t i = 0; i < targets.size(); ++i) {
       results_[targets[i].key] = inner_.at(results[i].hash());
       if (!targets[i].value->is_constant) carried_.insert(targets[i].key);
     }
   }
 
-  void add_group(const Group& group, const Fusion& fusion, bool setup, std::vector<Step>& steps) {
-    try {
-      for (const Pass& pass :
-           generate_passes({group, fusion.stored, context_.caps}, context_.choose)) {
-        // A pass may prepare weights for the next, and then it runs once.
-        const Hash written = pass.buffers.front().value.hash();
-        const bool packs =
-            !setup && pass.buffers.front().value->is_constant && !inner_.contains(written);
-        if (packs) slot_of(pass.buffers.front(), fusion, true, true);
-        if (packs && !unmade_.erase(written)) continue;
-        Step step{
-            .work = work_of(group).expr(), .nodes = group.nodes, .description = pass.description};
-        for (const Stored& buffer : pass.buffers)
-          step.slots.push_back(slot_of(buffer, fusion, setup, step.slots.empty()));
-        add_dispatches(pass.kernel, std::move(step), packs ? packing_ : steps);
+  void add_groups(const Fusion& fusion, std::vector<Step>& steps) {
+    std::vector<const Group*> groups;
+    std::unordered_map<Hash, const Group*> makers;  // Of weights, by key.
+    for (const Group& group : fusion.groups) {
+      if (group.root->is_constant && !inner_.contains(group.root.hash())) {
+        makers[weight_key(group.root, fusion)] = &group;
+      } else {
+        groups.push_back(&group);
       }
-    } catch (const Error& error) {
-      if (!group.root->origin || error.kind() == ErrorKind::out_of_memory) throw;
-      fail(error.kind(), "{}: {}", group.root->origin->description, error.what());
+    }
+    std::vector<Step> added;
+    for (auto group = groups.begin(); auto& drafts : draft_groups(context_, fusion, groups))
+      add_passes(**group++, std::move(drafts), fusion, false, added);
+    add_in_epochs(std::move(added), steps);
+
+    // Only the weights that are read, and that no earlier plan has loaded.
+    while (!unmade_.empty()) {
+      groups.clear();
+      for (const Hash key : std::exchange(unmade_, {})) {
+        if (makers.contains(key)) groups.push_back(makers.at(key));
+      }
+      for (auto group = groups.begin(); auto& drafts : draft_groups(context_, fusion, groups)) {
+        std::vector<Step>& setup = plan_.setup[outer_.at(weight_key((*group)->root, fusion))];
+        add_passes(**group++, std::move(drafts), fusion, true, setup);
+      }
     }
   }
 
-  /// Completes `step`, whose slots are the buffers of `kernel`.
-  void add_dispatches(const Kernel& kernel, Step step, std::vector<Step>& steps) {
-    const Capabilities& caps = context_.caps;
-    std::vector<int> counts;
-    for (const int slot : step.slots)
-      counts.push_back(piece_count(Dim(plan_.slots[slot].bytes), caps));
-    for (PiecedKernel& part : in_pieces(kernel, counts, piece_bytes(caps))) {
-      if (std::ssize(part.bindings) > caps.max_bindings) {
-        fail(ErrorKind::unsupported,
-             "it needs {} buffers of up to {} at once, and this device allows {}",
-             part.bindings.size(), Bytes{piece_bytes(caps)}, caps.max_bindings);
+  void add_passes(const Group& group, std::vector<Draft> drafts, const Fusion& fusion, bool setup,
+                  std::vector<Step>& steps) {
+    for (Draft& draft : drafts) {
+      const Slot& written = draft.buffers.front();
+      if (!written.value->is_constant || written.key == group.root.hash()) {
+        add_dispatches(std::move(draft), fusion, setup, steps);
+        continue;
       }
-      PrintedKernel printed = print(part.kernel);
-      step.shader = context_.device.intern(std::move(printed.shader));
-      step.bindings = std::move(part.bindings);
-      step.uniforms = std::move(printed.uniforms);
-      step.count = printed.groups;
-      steps.push_back(step);
+      // It prepares weights for the next pass, and so runs once.
+      const int slot = slot_of(written, fusion, true, true);
+      if (!plan_.slots[slot].buffer && !plan_.setup.contains(slot))
+        add_dispatches(std::move(draft), fusion, true, plan_.setup[slot]);
+    }
+  }
+
+  void add_dispatches(Draft draft, const Fusion& fusion, bool setup, std::vector<Step>& steps) {
+    std::vector<int> slots;
+    for (const Slot& buffer : draft.buffers)
+      slots.push_back(slot_of(buffer, fusion, setup, slots.empty()));
+    for (auto& [shader, step] : draft.dispatches) {
+      step.shader = context_.device.intern(std::move(shader));
+      step.slots = slots;
+      steps.push_back(std::move(step));
     }
   }
 
@@ -211,13 +195,11 @@ class Planner {
     return key;
   }
 
-  int slot_of(const Stored& buffer, const Fusion& fusion, bool setup, bool written) {
-    const auto& [value, dtype] = buffer;
-    if (const auto found = inner_.find(value.hash()); found != inner_.end()) return found->second;
-    Slot slot{.key = value.hash(), .value = value, .dtype = dtype};
-    if (setup || value->is_constant) {
+  int slot_of(Slot slot, const Fusion& fusion, bool setup, bool written) {
+    if (const auto found = inner_.find(slot.key); found != inner_.end()) return found->second;
+    if (setup || slot.value->is_constant) {
       slot.kind = Kind::weight;
-      slot.key = weight_key(value, fusion);
+      slot.key = weight_key(slot.value, fusion);
       slot.buffer = context_.weights.find(slot.key);
     } else if (written) {
       return inner_[slot.key] = add_slot(slot);
@@ -227,17 +209,11 @@ class Planner {
       slot.kind = Kind::given;
     }
     if (const auto found = outer_.find(slot.key); found != outer_.end()) return found->second;
-    if (slot.kind == Kind::weight && !slot.buffer) unmade_.insert(slot.key);
+    if (slot.kind == Kind::weight && !slot.buffer) unmade_.push_back(slot.key);
     return outer_[slot.key] = add_slot(slot);
   }
 
   int add_slot(Slot slot) {
-    const Dim bytes = slot.value.size() * bytes_of(slot.dtype);
-    slot.bytes = bytes.expr();
-    slot.first = slot.last = -1;
-    const Symbols* symbols = slot.bytes.node().symbols;
-    slot_bytes(slot, symbols != nullptr ? std::span(symbols->values()) : std::span<const int64_t>(),
-               context_.caps);
     plan_.slots.push_back(std::move(slot));
     return static_cast<int>(plan_.slots.size()) - 1;
   }
@@ -245,14 +221,15 @@ class Planner {
   const PlanContext& context_;
   Carried& carried_;
   Plan plan_;
-  std::vector<Step> packing_;  // Goes after the setup that it reads.
+
   int epochs_ = 0;
 
   // Slots, by key.
   std::unordered_map<Hash, int> inner_;    // Written for the present targets.
   std::unordered_map<Hash, int> results_;  // Of earlier targets.
   std::unordered_map<Hash, int> outer_;    // Weights, and what is given.
-  std::unordered_set<Hash> unmade_;        // Weights that are neither loaded nor in the setup.
+
+  std::vector<Hash> unmade_;  // Weights that are not loaded, and have just come to be read.
 };
 
 }  // namespace

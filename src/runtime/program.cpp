@@ -153,13 +153,17 @@ void Program::compile(const Plan& plan, Done done) {
   });
   if (pending.empty()) return done(nullptr);
   shaders_compiled_ += std::ssize(pending);
-  device_.gpu().compile(
-      std::move(shaders),
-      [pending, done = std::move(done)](const std::exception_ptr& error, Gpu::Pipelines pipelines) {
-        for (std::size_t i = 0; i < pending.size() && !error; ++i)
-          pending[i]->pipeline = std::move(pipelines[i]);
-        done(error);
-      });
+  const Gpu::Compiled compiled = [pending, done](const std::exception_ptr& error,
+                                                 Gpu::Pipelines pipelines) {
+    for (std::size_t i = 0; i < pending.size() && !error; ++i)
+      pending[i]->pipeline = std::move(pipelines[i]);
+    done(error);
+  };
+  try {
+    device_.gpu().compile(std::move(shaders), compiled);
+  } catch (...) {
+    done(std::current_exception());
+  }
 }
 
 void Program::replan(ChooseSchedule choose) {

@@ -72,6 +72,7 @@ struct Search {
   std::vector<Schedule> untried;  ///< The most promising first.
   Schedule present = {};
   Schedule best = {};
+  Schedule in_best_round = {};
   double best_milliseconds = INFINITY;
 
   /// Moves on to the most promising candidate, or to that which is `nearest` the best so far.
@@ -113,12 +114,11 @@ class Tuner {
       if (options.progress) options.progress(std::min(done, 1.0));
     }
 
-    for (auto& entry : searches_) entry.second.present = entry.second.best;
-    replan();
-    ensure(is_right(), "schedules that are right apart are right together");
+    // Winners of different rounds may round differently together, and tip an ArgMax.
+    if (!settle_on(&Search::best)) settle_on(&Search::in_best_round);
     TuningFile file(options_.tuning);
     for (const auto& [problem, search] : searches_)
-      file.of(session_.state()->device->gpu().info())[problem] = search.best;
+      file.of(session_.state()->device->gpu().info())[problem] = search.present;
     result_.text = file.contents();
     result_.tuned_milliseconds = time_kernels(0);
     return result_;
@@ -133,9 +133,16 @@ class Tuner {
       if (is_new) {
         entry->second.untried = candidates(problem, program.caps());
         entry->second.advance(false);
+        entry->second.best = entry->second.present;
       }
       return entry->second.present;
     });
+  }
+
+  bool settle_on(Schedule Search::* schedule) {
+    for (auto& [problem, search] : searches_) search.present = search.*schedule;
+    replan();
+    return is_right();
   }
 
   bool is_right() const {
@@ -149,7 +156,10 @@ class Tuner {
   /// total.
   double time_kernels(double gain) {
     const std::vector<KernelTime> kernels = steady_profile();
+    const bool is_best_round = total_time(kernels) < gain * best_round_milliseconds_;
+    if (is_best_round) best_round_milliseconds_ = total_time(kernels);
     for (auto& [problem, search] : searches_) {
+      if (is_best_round) search.in_best_round = search.present;
       double total = 0;
       int passes = 0;
       for (const KernelTime& kernel : kernels) {
@@ -157,7 +167,8 @@ class Tuner {
         total += kernel.milliseconds;
         ++passes;
       }
-      const double each = total / std::max(passes, 1) * (search.present.split > 1 ? 2 : 1);
+      if (passes == 0) continue;  // It makes weights, and no run has it.
+      const double each = total / passes * (search.present.split > 1 ? 2 : 1);
       result_.trials.push_back({problem, to_string(search.present), each});
       if (each >= gain * search.best_milliseconds) continue;
       search.best = search.present;
@@ -189,6 +200,7 @@ class Tuner {
   Session session_;
   Session control_;  // Its schedules never change.
   double control_milliseconds_ = 0;
+  double best_round_milliseconds_ = INFINITY;
   const Tensors& inputs_;
   const SessionOptions& options_;
   Tensors expected_;

@@ -10,6 +10,8 @@ namespace {
 constexpr std::string_view kHeading = "tilewright tuning 1";
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
+void trim(std::string& line) { line.erase(line.find_last_not_of(" \r") + 1); }
+
 }  // namespace
 
 TuningFile::TuningFile(const std::string& contents) {
@@ -17,7 +19,7 @@ TuningFile::TuningFile(const std::string& contents) {
   int number = 0;
   for (const auto characters : std::views::split(contents, '\n')) {
     std::string line(characters.begin(), characters.end());
-    line.erase(line.find_last_not_of(" \r") + 1);
+    trim(line);
     if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
     const std::size_t tab = line.find('\t');
     if (++number == 1) {
@@ -36,7 +38,9 @@ TuningFile::TuningFile(const std::string& contents) {
 }
 
 Winners& TuningFile::of(const DeviceInfo& device) {
-  return sections_[text("device {} {}, {}", device.backend, device.name, device.driver)];
+  std::string line = text("device {} {}, {}", device.backend, device.name, device.driver);
+  trim(line);
+  return sections_[line];
 }
 
 std::string TuningFile::contents() const {

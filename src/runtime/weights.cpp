@@ -1,12 +1,55 @@
 #include "runtime/weights.h"
 
+#include <algorithm>
+#include <cmath>
+#include <cstring>
 #include <utility>
+
+#include "core/parallel.h"
 
 namespace tilewright {
 namespace {
 
-/// A job takes no more steps or uploads once it has allocated this much.
-constexpr int64_t kBatchBytes = 16 << 20;
+// A job takes no more steps or uploads once it has allocated half of what is left to load, within
+// these bounds. So what weights are made from seldom raises the peak of memory above them.
+constexpr int64_t kLeastBatchBytes = 256 << 10;
+constexpr int64_t kMostBatchBytes = 16 << 20;
+
+int64_t length_of(const Slot& slot) { return binding_bytes(evaluate(slot.bytes, {})); }
+
+/// The steps that make the weights in `slots`, in that order, each after those whose results it
+/// reads.
+std::vector<const Step*> setup_for(const Plan& plan, std::vector<int> slots) {
+  std::vector<const Step*> steps;
+  std::vector<int> visits(plan.slots.size());
+  for (std::ranges::reverse(slots); !slots.empty();) {
+    const auto maker = plan.setup.find(slots.back());
+    const int visit = maker == plan.setup.end() ? 2 : visits[maker->first]++;
+    if (visit > 0) slots.pop_back();
+    if (visit > 1) continue;
+    for (const Step& step : maker->second) {
+      if (visit == 1) steps.push_back(&step);
+      std::ranges::copy_if(step.slots, std::back_inserter(slots),
+                           [&](int slot) { return visit == 0 && visits[slot] == 0; });
+    }
+  }
+  return steps;
+}
+
+/// Floats as f16. They saturate, as a shader's results do.
+std::vector<std::uint16_t> narrowed(std::span<const std::byte> floats) {
+  constexpr std::size_t kShare = 1 << 18;
+  constexpr auto kLargest = static_cast<float>(kLargestF16);
+  std::vector<std::uint16_t> halves(floats.size() / sizeof(float));
+  in_parallel((halves.size() + kShare - 1) / kShare, [&](std::size_t share) {
+    for (std::size_t i = share * kShare; i < std::min((share + 1) * kShare, halves.size()); ++i) {
+      float value = 0;
+      std::memcpy(&value, &floats[i * sizeof value], sizeof value);
+      halves[i] = f16_bits(std::isfinite(value) ? std::clamp(value, -kLargest, kLargest) : value);
+    }
+  });
+  return halves;
+}
 
 }  // namespace
 
@@ -22,58 +65,75 @@ class Weights::Loader : public std::enable_shared_from_this<Loader> {
     for_each_dispatch(plan, [&](const Step& step) {
       for (const int slot : step.slots) ++uses_[slot];
     });
+    std::vector<int> uses_in_runs = uses_;
+    for (const auto& [made, steps] : plan.setup) {
+      for (const Step& step : steps) {
+        for (const int slot : step.slots) --uses_in_runs[slot];
+      }
+    }
+    for (int i = 0; i < std::ssize(plan.slots); ++i) {
+      const Slot& slot = plan.slots[i];
+      if (slot.kind != Slot::Kind::weight || uses_in_runs[i] == 0) continue;
+      kept_.push_back(i);
+      if (!slot.buffer) bytes_left_ += length_of(slot);
+    }
+    // The largest go first, while there is most room to work in.
+    std::ranges::stable_sort(kept_, std::greater(),
+                             [&](int i) { return length_of(plan.slots[i]); });
+    steps_ = setup_for(plan, kept_);
   }
 
   void go_on(const std::exception_ptr& error) {
     if (error) return done_(error);
-    Job job;
     try {
-      job = next_job();
+      if (Job job = next_job(); !job.uploads.empty() || job.recording) {
+        return device_.submit(std::move(job),
+                              [self = shared_from_this()](const std::exception_ptr& failure,
+                                                          const auto&) { self->go_on(failure); });
+      }
     } catch (...) {
       return done_(std::current_exception());
     }
-    if (job.uploads.empty() && !job.recording) return finish();
-    device_.submit(std::move(job),
-                   [self = shared_from_this()](const std::exception_ptr& failure, const auto&) {
-                     self->go_on(failure);
-                   });
+    finish();
   }
 
  private:
   Job next_job() {
     Job job;
-    allocated_ = 0;
+    narrowed_.clear();
+    room_ = std::clamp(bytes_left_ / 2, kLeastBatchBytes, kMostBatchBytes);
     std::vector<Dispatch> dispatches;
-    for (; next_step_ < plan_.setup.size() && allocated_ < kBatchBytes; ++next_step_) {
-      const Step& step = plan_.setup[next_step_];
+    for (; next_step_ < steps_.size() && room_ > 0; ++next_step_) {
+      const Step& step = *steps_[next_step_];
       for (const int slot : step.slots) provide(slot, job);
       dispatches.push_back(dispatch_of(step, {}, regions_, device_.gpu().capabilities()));
+      bytes_left_ -= regions_[step.slots.front()].bytes;
       for (const int slot : step.slots) {
         if (--uses_[slot] == 0) regions_[slot] = {};
       }
     }
-    for (; next_slot_ < std::ssize(plan_.slots) && allocated_ < kBatchBytes; ++next_slot_) {
-      if (is_read(next_slot_)) provide(next_slot_, job);
-    }
-    if (!dispatches.empty())
+    if (dispatches.empty()) {
+      room_ = kMostBatchBytes;
+      while (next_kept_ < kept_.size() && room_ > 0) provide(kept_[next_kept_++], job);
+    } else {
       job.recording = device_.gpu().record(std::move(dispatches), Timing::none);
+    }
     return job;
-  }
-
-  bool is_read(int slot) const {
-    return plan_.slots[slot].kind == Slot::Kind::weight && uses_[slot] > 0;
   }
 
   void provide(int number, Job& job) {
     const Slot& slot = plan_.slots[number];
     Region& region = regions_[number];
     if (region.buffer) return;
-    region = {slot.buffer, 0, binding_bytes(evaluate(slot.bytes, {}))};
+    region = {slot.buffer, 0, length_of(slot)};
     if (region.buffer) return;
     region.buffer = device_.allocate(region.bytes);
-    allocated_ += region.bytes;
-    if (slot.value->primitive == Primitive::constant)
-      job.uploads.push_back({region, slot.value->data.bytes});
+    room_ -= region.bytes;
+    if (slot.value->primitive != Primitive::constant) return;
+    std::span<const std::byte> bytes = slot.value->data.bytes;
+    if (slot.dtype != slot.value.dtype())
+      bytes = std::as_bytes(std::span(narrowed_.emplace_back(narrowed(bytes))));
+    job.uploads.push_back({region, bytes});
   }
 
   void finish() {
@@ -91,9 +151,15 @@ class Weights::Loader : public std::enable_shared_from_this<Loader> {
   Done done_;
   std::vector<Region> regions_;
   std::vector<int> uses_;  // Of each slot, by steps that have not run.
+  std::vector<int> kept_;  // The weights that runs read.
+  std::vector<const Step*> steps_;
   std::size_t next_step_ = 0;
-  int next_slot_ = 0;
-  int64_t allocated_ = 0;
+  std::size_t next_kept_ = 0;
+  int64_t bytes_left_ = 0;
+
+  // Of the present job.
+  int64_t room_ = 0;
+  std::vector<std::vector<std::uint16_t>> narrowed_;
 };
 
 std::shared_ptr<Buffer> Weights::find(Hash key) const {

@@ -12,9 +12,6 @@ namespace {
 /// A longer expression is cut, for the reader and for compilers that limit nesting.
 constexpr int kMaxInlineNodes = 16;
 
-/// Past this many uniforms only bare symbols become one, so that there is room for them all.
-constexpr int kMaxDerivedUniforms = kMaxUniforms / 2;
-
 Expr raw(Op op, DType dtype, Exprs args) {
   return make_raw({.op = op, .dtype = dtype, .args = std::move(args)});
 }
@@ -27,6 +24,7 @@ class Namer {
     for (const Expr& root : roots) ++uses_[root.hash()];
     for_each_node(roots, [&](const Expr& e) {
       for (const Expr& arg : e.args()) ++uses_[arg.hash()];
+      if (e.op() == Op::symbol) ++symbols_to_come_;
     });
   }
 
@@ -65,16 +63,21 @@ class Namer {
     return out;
   }
 
+  /// The uniform that holds a size. Sums and products get one only if that leaves room for every
+  /// symbol, of which the shader can compute them.
   Expr uniform(const Expr& e) {
     const auto same = [&](const Expr& other) { return other.same(e); };
     const auto slot = std::find_if(uniforms_.begin(), uniforms_.end(), same) - uniforms_.begin();
-    return slot == std::ssize(uniforms_) ? new_uniform(e)
-                                         : make_raw({.op = Op::symbol, .id = slot});
+    if (slot < std::ssize(uniforms_)) return make_raw({.op = Op::symbol, .id = slot});
+    if (e.op() == Op::symbol) --symbols_to_come_;
+    const bool fits = e.op() == Op::symbol || slot + symbols_to_come_ < kMaxUniforms;
+    return fits ? new_uniform(e) : Expr();
   }
 
   Expr new_uniform(const Expr& e) {
     if (uniforms_.size() == kMaxUniforms)
-      fail(ErrorKind::unsupported, "a kernel has too many variable sizes");
+      fail(ErrorKind::unsupported, "it depends on more than {} sizes that change between runs",
+           kMaxUniforms - 1);
     uniforms_.push_back(e);
     return make_raw({.op = Op::symbol, .id = std::ssize(uniforms_) - 1});
   }
@@ -83,9 +86,8 @@ class Namer {
     const Expr::Node& node = e.node();
     if (e.op() == Op::below) return visit(e.arg(0), out);
     const bool is_size = node.uniform && node.symbols != nullptr && e.dtype() == kIndex;
-    if (e.op() == Op::symbol || (is_size && std::ssize(uniforms_) < kMaxDerivedUniforms)) {
-      return {uniform(e)};
-    }
+    if (const Expr size = is_size || e.op() == Op::symbol ? uniform(e) : Expr(); size.defined())
+      return {size};
     if (e.args().empty()) return {e};
     auto& names = node.changes ? changing_ : named_;
     if (const auto found = names.find(e.hash()); found != names.end()) return {found->second};
@@ -148,6 +150,7 @@ class Namer {
   std::vector<Hash> scope_;                  // Their keys, oldest first.
   std::unordered_map<Hash, Expr> changing_;  // Good for the present statement only.
   Exprs uniforms_;
+  int symbols_to_come_ = 0;
 };
 
 }  // namespace

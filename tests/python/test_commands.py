@@ -1,6 +1,7 @@
 """What the commands print and write, and their exit statuses."""
 
 import json
+import re
 import resource
 import signal
 import subprocess
@@ -141,11 +142,17 @@ def test_tuning_is_stored_added_to_and_used(dense):
     problems = {tune(3), tune(200)}
     stored = dict(line.split("\t") for line in Path("tuning.txt").read_text().splitlines()[2:])
     assert stored.keys() == problems and len(problems) == 2
-    as_an_editor_saves_it = Path("tuning.txt").read_text().replace("\n", " \r\n") + "  "
+    schedule = "registers tile=8x12x4 work=2x4"
+    edited = re.sub(r"\t.*", f"\t{schedule}", Path("tuning.txt").read_text())
+    as_an_editor_saves_it = edited.replace("\n", " \r\n") + "  "
     Path("tuning.txt").write_text(as_an_editor_saves_it, "utf-8-sig")
     expected = reference(dense, dict(np.load("inputs.npz")))["y"]
     tuned = run(dense, "-i", "inputs.npz", "--tuning", "tuning.txt")["y"]
     assert_allclose(tuned, expected, atol=1e-5)
+    assert (
+        schedule
+        in tilewright("profile", dense, "--dim", "batch=200", "--tuning", "tuning.txt").stdout
+    )
 
 
 def test_tune_leaves_another_kind_of_file_alone(dense):

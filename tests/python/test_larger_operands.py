@@ -93,3 +93,14 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_operator(name, backend):
     CASES[name].check("--backend", backend)
+
+
+def test_a_concatenation_of_many_changing_sizes(backend):
+    inputs = {f"x{i}": np.full(2 + i % 3, i, "f4") for i in range(28)}
+    declared = ", ".join(f"float[n{name}] {name}" for name in inputs)
+    model = save_model(
+        f"({declared}) => (float[all] y) {{ y = Concat <axis = 0> ({', '.join(inputs)}) }}"
+    )
+    np.savez("inputs.npz", **inputs)
+    y = run(model, "-i", "inputs.npz", "--backend", backend)["y"]
+    np.testing.assert_array_equal(y, np.concatenate(list(inputs.values())))

@@ -1,8 +1,10 @@
 """Reductions and products over more elements than one invocation can loop over."""
 
+import re
+
 import numpy as np
 import pytest
-from support import run, save_model
+from support import run, save_model, tilewright
 
 LENGTH = 700_001
 
@@ -32,3 +34,13 @@ def test_a_long_fold_reaches_every_element(backend, case):
     model = save_model(f"(float[3, n] x) => ({result}[3] y) <int64[1] last = {{1}}> {{ {nodes} }}")
     y = run(model, "-i", "x.npy", "--backend", backend)["y"]
     np.testing.assert_allclose(y, expected(x.astype("f8")), rtol=1e-4)
+
+
+def test_a_long_row_of_changing_length_has_a_wider_team():
+    model = save_model("(float[3, n] x) => (float[3, n] y) { y = Softmax(x) }")
+
+    def team(length):
+        profile = tilewright("profile", model, "--backend", "vulkan", "--dim", f"n={length}")
+        return int(re.search(r"team=(\d+)", profile.stdout)[1])
+
+    assert team(20_000) > team(200)

@@ -108,6 +108,7 @@ Capabilities PhysicalDevice::capabilities(const CapabilityMask& mask) const {
       .max_bindings = at_most(limits.maxPerStageDescriptorStorageBuffers, kMostBindings),
       .max_binding_bytes =
           std::min<int64_t>(limits.maxStorageBufferRange, largest_allocation()) / 16 * 16,
+      .max_buffer_bytes = largest_allocation(),
       // A tensor that starts on a cache line is read in fewer transactions.
       .offset_alignment = std::max(static_cast<int>(limits.minStorageBufferOffsetAlignment), 128),
       .compute_units = compute_units()};

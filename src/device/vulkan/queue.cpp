@@ -56,7 +56,7 @@ Queue::Queue(Pools& pools, Memory& memory, Callbacks& due)
 Queue::~Queue() { vk_.QueueWaitIdle(vk_.queue); }
 
 void Queue::submit(Job job, Gpu::Completed done) {
-  // Weights arrive faster than they are copied, and must not all be staged at once.
+  // Large inputs of runs in flight must not all be staged at once.
   while (staging_.overdrawn() && !job.uploads.empty()) {
     collect(std::chrono::seconds(1));
   }

@@ -1,0 +1,13 @@
+// Sharing independent work among the host's cores.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace tilewright {
+
+/// Calls `work` for each index below `count`, starting them in order. If any throws, no more start,
+/// and the error of the lowest index is thrown once all have stopped.
+void in_parallel(std::size_t count, const std::function<void(std::size_t index)>& work);
+
+}  // namespace tilewright

@@ -1,0 +1,64 @@
+// What a session holds on its device.
+#include "kernels/trial.h"
+#include "runtime/arena.h"
+
+namespace tilewright::test {
+namespace {
+
+constexpr int64_t kMiB = 1 << 20;
+
+void on_each_new_device(const std::function<void(const Device&)>& body) {
+  on_each_device("", [&](const Device& used) { body(Device({.backend = used.info().backend})); });
+}
+
+TEST_SUITE_BEGIN("memory");
+
+TEST_CASE("under f16, an embedding table is never on the device as f32") {
+  on_each_new_device([](const Device& device) {
+    const Tensor table = seeded({4096, 256}, 1);
+    const std::span<float> last = table.values<float>().last(256);
+    std::ranges::copy(std::array{2049.0F, 1e9F, 0x1.8p-24F}, last.begin());
+    const Tensor expected({1, 256}, std::vector(last.begin(), last.end()));
+    std::ranges::copy(std::array{2048.0F, 65504.0F, 0x1p-23F}, expected.values<float>().begin());
+    Trial g;
+    const auto row = g.gather(g.constant(table), g.given(Tensor({1}, std::vector<int64_t>{4095})));
+    g.check(device, row, expected, {.precision = Precision::f16});
+    CHECK(device.peak_memory() < 3 * kMiB);
+  });
+}
+
+TEST_CASE("what weights are made from does not raise the peak") {
+  on_each_new_device([](const Device& device) {
+    Trial g;
+    Tensor expected = seeded({1, 64}, 0);
+    Graph::Node y = g.given(expected);
+    int64_t halves = 0;
+    for (const int64_t width : {64, 256, 256, 256, 256, 256, 256, 256, 256, 256, 256, 512}) {
+      const int64_t depth = expected.shape()[1];
+      const Tensor weights(f32, {depth, width});
+      for (int64_t i = 0; i < width; ++i) weights.values<float>()[i * 7 % depth * width + i] = 1;
+      expected = naive_matmul(expected, weights);
+      y = g.matmul(y, g.constant(weights));
+      halves += 2 * weights.size();
+    }
+    g.check(device, y, expected, {.precision = Precision::f16});
+    CHECK(device.peak_memory() < halves + halves / 4);
+  });
+}
+
+TEST_CASE("temporaries that one buffer cannot hold go into several") {
+  const Capabilities caps{.max_buffer_bytes = 10 * kMiB};
+  const std::vector<Slot> slots{{.first = 0, .last = 1},
+                                {.first = 0, .last = 2},
+                                {.first = 1, .last = 2},
+                                {.first = 2, .last = 2}};
+  const Arena arena = place_temporaries(slots, std::vector(4, 4 * kMiB), caps);
+  CHECK(arena.buffers == std::vector{8 * kMiB, 4 * kMiB});
+  CHECK(arena.places[2].buffer == 1);
+  CHECK((arena.places[3].buffer == 0 && arena.places[3].offset == arena.places[0].offset));
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace tilewright::test
