@@ -75,9 +75,7 @@ Passes contraction(const Task& task, const ChooseSchedule& choose) {
 
   Value parts;
   if (schedule.split > 1) {
-    parts = Value({.primitive = Primitive::input,
-                   .type = {problem.sum, {schedule.split, task.group.anchor.size()}},
-                   .identity = task.group.root.hash()});
+    parts = task.scratch("parts", {problem.sum, {schedule.split, task.group.anchor.size()}});
   }
   Hooks hooks(task, problem, schedule, parts);
   Passes passes;

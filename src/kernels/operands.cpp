@@ -20,14 +20,20 @@ Expr guarded(const Expr& guard, const Expr& e) {
 }
 
 /// It saturates, but an infinity stays one: a softmax must still see that all of a row is masked.
+/// What that adds to a finite number is at most 4, which rounding takes away again.
 Expr stored_as_f16(const Expr& x) {
   const Expr narrow = saturate_to_f16(x);
   if (narrow.op() != Op::cast) return narrow;
-  const Expr wide = cast(f32, x);
-  return cast(f16, select(abs(wide) > FLT_MAX, wide, narrow.arg(0)));
+  return cast(f16, narrow.arg(0) + cast(f32, x) * FLT_MIN);
 }
 
 }  // namespace
+
+Value Task::scratch(std::string_view name, TensorType type) const {
+  return Value({.primitive = Primitive::input,
+                .type = std::move(type),
+                .identity = mix(group.root.hash(), name)});
+}
 
 Operands::Operands(Kernel& kernel, const Task& task, const Value& scratch)
     : k_(kernel), task_(task) {

@@ -17,6 +17,9 @@ struct Task {
   const Capabilities& caps;
 
   const Storage& storage() const { return stored.at(group.root.hash()); }
+
+  /// A row-major buffer that one of its passes writes for another.
+  Value scratch(std::string_view name, TensorType type) const;
 };
 
 /// A value in a buffer.

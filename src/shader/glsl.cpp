@@ -246,14 +246,19 @@ class Printer : Listing {
     if (s.kind == Kind::matrix_multiply) {
       return line("{0} = coopMatMulAdd({1}, {2}, {0});", name(0), name(1), name(2));
     }
+    const bool sums = kernel_.matrices[s.matrices[0]].use == MatrixUse::sum;
     if (s.kind == Kind::matrix_word) {
-      return line("uint {0} = packFloat2x16(f16vec2({1}[{2}], {1}[{3}]));", spell(s.target),
-                  name(0), 2 * s.id, 2 * s.id + 1);
+      return declare(s, sums ? text("floatBitsToUint({}[{}])", name(0), s.id)
+                             : text("packFloat2x16(f16vec2({0}[{1}], {0}[{2}]))", name(0), 2 * s.id,
+                                    2 * s.id + 1));
     }
     if (s.kind != Kind::matrix_store) line("{} {};", type, name(0));
     if (s.kind == Kind::matrix_of_words) {
-      for (int i = 0; i < 2 * std::ssize(s.args); ++i)
-        line("{}[{}] = unpackFloat2x16({}).{};", name(0), i, spell(s.args[i / 2]), "xy"[i % 2]);
+      for (int i = 0; i < std::ssize(s.args) * (sums ? 1 : 2); ++i) {
+        line("{}[{}] = {};", name(0), i,
+             sums ? text("uintBitsToFloat({})", spell(s.args[i]))
+                  : text("unpackFloat2x16({}).{}", spell(s.args[i / 2]), "xy"[i % 2]));
+      }
       return;
     }
     line("coopMat{}({}, {}, {}, gl_CooperativeMatrixLayout{}Major);",

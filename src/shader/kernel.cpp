@@ -220,9 +220,12 @@ void Kernel::store(Matrix matrix, const MatrixPlace& place) {
 }
 
 Exprs Kernel::words_of(Matrix matrix) {
-  const MatrixShape shape = syntax_.matrices.at(matrix.id).shape;
+  const MatrixDeclaration& declared = syntax_.matrices.at(matrix.id);
+  const auto [m, n, k] = declared.shape;
+  const int count =
+      declared.use == MatrixUse::sum ? m * n : k * (declared.use == MatrixUse::a ? m : n) / 2;
   Exprs words;
-  for (int i = 0; i < shape.k * shape.n / 2 / caps_->subgroup_size; ++i) {
+  for (int i = 0; i < count / caps_->subgroup_size; ++i) {
     words.push_back(declare(Op::variable, "word", u32));
     emit({.kind = Kind::matrix_word, .target = words.back(), .id = i, .matrices = {matrix.id}});
   }

@@ -5,6 +5,7 @@
 #include "device/backend.h"
 #include "device/background_compiler.h"
 #include "device/vulkan/compiler.h"
+#include "device/vulkan/matrix_layout.h"
 #include "device/vulkan/queue.h"
 
 namespace tilewright::vulkan {
@@ -17,6 +18,7 @@ class VulkanGpu final : public Gpu {
       : info_(std::move(info)),
         context_(std::move(physical), options.mask, borrowed),
         compiler_(context_, options.cache_directory) {
+    context_.capabilities.matrix_layout = find_matrix_layout(*this);
     info_.features = in_words(context_.capabilities, context_.physical.timestamp_bits() > 0);
   }
 

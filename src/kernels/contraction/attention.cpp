@@ -1,12 +1,8 @@
 #include "kernels/contraction/attention.h"
 
-#include <cfloat>
-#include <numbers>
-
 #include "core/error.h"
 #include "graph/attention.h"
-#include "kernels/contraction/product.h"
-#include "kernels/team.h"
+#include "kernels/contraction/softmax.h"
 
 namespace tilewright {
 namespace {
@@ -25,11 +21,7 @@ class Attention {
                              invocations(schedule, task.caps))),
         operands_(k_, task),
         vectors_(shared_vectors(schedule, problem, task.caps)),
-        memory_(k_.shared("tiles", vectors_, 4)),
-        factors_(k_.shared("factors", schedule.tile_m, 1)),
-        team_(k_, k_.invocations() / schedule.tile_m, 1),
-        peak_(k_.var("peak", -FLT_MAX)),
-        total_(k_.var("total", 0.0F)) {
+        memory_(k_.shared("tiles", vectors_, 4)) {
     batch_ = unflatten(k_.group_id(), exprs(grid_));
     for (std::size_t i = 0; i < grid_.size(); ++i)
       batch_[i] = k_.let("tile", batch_[i], grid_[i].expr());
@@ -42,7 +34,6 @@ class Attention {
     const Tile keys{memory_, layout_.queries.vectors(), layout_.keys};
     const Tile values{memory_, keys.start + layout_.keys.vectors(), layout_.values};
     const Tile scores{memory_, values.start + layout_.values.vectors(), layout_.scores};
-    const Tile weights{memory_, scores.start, layout_.weights};
 
     const Loader load_queries(k_, layout_.queries, f32);
     const Loader load_keys(k_, layout_.keys, f32);
@@ -59,33 +50,25 @@ class Attention {
     fetch(0);
     load_queries.deliver(queries);
 
-    const std::unique_ptr<Product> output = make_product(k_, layout_.output, f32);
+    const std::unique_ptr<Softmax> softmax =
+        s_.direct ? direct_softmax(k_, s_, layout_) : staged_softmax(k_, s_, layout_, scores);
     const Expr blocks = ceil_div(keys_, s_.tile_n);
     k_.loop("block", blocks, [&](const Expr& block) {
       load_keys.deliver(keys);
       load_values.deliver(values);
       k_.barrier();
       k_.when(block + 1 < blocks, [&] { fetch(k_.let("next", block + 1, blocks)); });
-      const std::unique_ptr<Product> product = make_product(k_, s_, f32);
-      product->add(queries, keys);
-      product->store(scores);
-      output->row_barrier();
-      const Exprs logits = own_logits(scores, block);
-      output->row_barrier();
-      weigh(logits, weights);
-      output->row_barrier();
-      output->scale_rows(factors_);
-      output->add(weights, values);
+      const Expr first = block * s_.tile_n;
+      k_.when(has_queries(), [&] {
+        softmax->add({queries, keys, values, std::bind_front(&Attention::logit, this, first),
+                      keys_ - first});
+      });
       k_.barrier();
     });
 
-    const Expr total = team_.fold(Fold::sum, {total_}).front();
-    set_factor(anchor_->tolerates_empty_rows ? select(total > 0.0F, 1.0F / total, 0.0F)
-                                             : 1.0F / total);
-    output->row_barrier();
-    output->scale_rows(factors_);
-    output->drain(memory_, vectors_, problem_.result_bytes == 2 ? 8 : 4,
-                  std::bind_front(&Attention::write, this));
+    softmax->finish(anchor_->tolerates_empty_rows)
+        .drain(memory_, vectors_, problem_.result_bytes == 2 ? 8 : 4,
+               std::bind_front(&Attention::write, this));
     return operands_.finish(text("attention {}: {}", problem_, s_));
   }
 
@@ -109,58 +92,18 @@ class Attention {
                              (row < value.dim(-2).expr()) & (column < value.dim(-1).expr()));
   }
 
-  // Each row of scores belongs to a team, and each member has a run of its columns.
-  int own_columns() const { return s_.tile_n / team_.size(); }
-  Expr first_own_column() const { return team_.member() * own_columns(); }
-
-  Exprs own_logits(const Tile& scores, const Expr& block) {
-    const Expr query = min(first_query_ + team_.number(), queries_ - 1);
-    Exprs logits;
-    for (int first = 0; first < own_columns(); first += 4) {
-      for (const Expr& word :
-           k_.load(memory_, scores.vector_at(team_.number(), first_own_column() + first))) {
-        const Expr key = block * s_.tile_n + first_own_column() + std::ssize(logits);
-        Rewriter with_score([&](const Expr& e, const Exprs&) {
-          return e.same(attention_score()) ? bitcast(f32, word) : Expr();
-        });
-        const Expr logit =
-            with_score(operands_.body(anchor_, in_batch({query, 0, key}), {}, key < keys_));
-        logits.push_back(k_.let("logit", select(key < keys_, logit, lowest(f32))));
-      }
-    }
-    return logits;
+  /// A subgroup that works alone can rest if its rows are past the last query.
+  Expr has_queries() const {
+    if (!s_.direct) return true;
+    return first_query_ + k_.local_id() / k_.caps().subgroup_size * s_.work_m < queries_;
   }
 
-  /// Stores the exponentials of `logits` less the greatest so far, and the factor that brings what
-  /// has been summed already to the same scale.
-  void weigh(const Exprs& logits, const Tile& weights) {
-    Expr peak = peak_;
-    for (const Expr& logit : logits) peak = max(peak, logit);
-    peak = team_.fold(Fold::max, {peak}).front();
-    const auto relative = [&](const Expr& x) {
-      return k_.let("weight", exp2((x - peak) * std::numbers::log2e));
-    };
-    const Expr factor = relative(peak_);
-    set_factor(factor);
-    Expr total = total_ * factor;
-    const int lanes = weights.layout.lanes;
-    for (int first = 0; first < own_columns(); first += lanes) {
-      Exprs run;
-      for (const Expr& logit : std::span(logits).subspan(first, lanes)) {
-        const Expr weight = relative(logit);
-        total = total + weight;
-        run.push_back(cast(lanes == 8 ? f16 : f32, weight));
-      }
-      k_.store(memory_, weights.vector_at(team_.number(), first_own_column() + first),
-               pack_words(run));
-    }
-    total_.set(total);
-    peak_.set(peak);
-  }
-
-  void set_factor(const Expr& factor) {
-    k_.when(team_.member() == 0,
-            [&] { k_.store(factors_, team_.number(), {bitcast(u32, factor)}); });
+  Expr logit(const Expr& first_key, const Expr& row, const Expr& column, const Expr& score) {
+    const Expr query = min(first_query_ + row, queries_ - 1);
+    const Expr key = first_key + column;
+    return Rewriter([&](const Expr& e, const Exprs&) {
+      return e.same(attention_score()) ? score : Expr();
+    })(operands_.body(anchor_, in_batch({query, 0, key}), {}, key < keys_));
   }
 
   void write(const Expr& row, const Expr& column, const Exprs& sums) {
@@ -177,9 +120,7 @@ class Attention {
   Kernel k_;
   Operands operands_;
   int vectors_;
-  Shared memory_, factors_;
-  Team team_;
-  Var peak_, total_;  // Of this invocation's row, and of its columns of that.
+  Shared memory_;
   Position batch_;
   Expr first_query_;
 };

@@ -18,26 +18,15 @@ struct Tiling {
 };
 
 constexpr auto kMatrixTilings = std::to_array<Tiling>({
-    {64, 256, 64, 64},
-    {128, 128, 64, 64},
-    {128, 128, 32, 64},
-    {64, 128, 64, 32},
-    {32, 128, 32, 32},
-    {128, 64, 64, 32},
-    {64, 64, 32, 32},
-    {128, 32, 32, 32},
-    {64, 32, 32, 32},
-    {32, 64, 32, 32},
-    {32, 64, 32, 16},
-    {32, 32, 32, 32},
-    {32, 32, 32, 16},
-    {16, 64, 16, 16},
-    {16, 32, 16, 32},
-    {128, 16, 32, 16},
-    {16, 16, 16, 16},
+    {96, 192, 96, 48}, {64, 256, 64, 64}, {48, 256, 48, 64},  {64, 192, 64, 48},  {96, 128, 96, 32},
+    {48, 192, 48, 48}, {64, 96, 64, 48},  {128, 128, 64, 64}, {128, 128, 32, 64}, {64, 128, 64, 32},
+    {32, 128, 32, 32}, {128, 64, 64, 32}, {64, 64, 32, 32},   {128, 32, 32, 32},  {64, 32, 32, 32},
+    {32, 64, 32, 32},  {32, 64, 32, 16},  {32, 32, 32, 32},   {32, 32, 32, 16},   {16, 64, 16, 16},
+    {16, 32, 16, 32},  {128, 16, 32, 16}, {16, 16, 16, 16},
 });
 
 constexpr auto kRegisterTilings = std::to_array<Tiling>({
+    {128, 128, 8, 16},
     {128, 128, 8, 8},
     {64, 128, 8, 8},
     {128, 64, 8, 8},
@@ -53,16 +42,6 @@ constexpr auto kRegisterTilings = std::to_array<Tiling>({
     {128, 16, 4, 4},
     {128, 4, 1, 4},
 });
-
-/// Many waves of long loops hide their own latency, which the estimate does not see. Then the
-/// fewest barriers win.
-constexpr Schedule kHugeInRegisters{Form::registers, 128, 128, 32, 8, 8};
-
-bool is_huge(const Problem& p, const Capabilities& caps) {
-  const double tiles =
-      1.0 * p.batch * p.m * p.n / (kHugeInRegisters.tile_m * kHugeInRegisters.tile_n);
-  return !p.gathers && p.k >= 2048 && tiles >= 4 * caps.compute_units;
-}
 
 void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> tilings,
                const Problem& p) {
@@ -98,8 +77,10 @@ std::vector<Schedule> attention_schedules(const Problem& p, Form form, const Cap
       const auto works = matrices    ? std::array{16, 32, 8, 64}
                          : rows > 16 ? std::array{4, 2, 8, 1}
                                      : std::array{2, 4, 1, 8};
-      for (const int work : works)
+      for (const int work : works) {
         all.push_back({form, rows, keys, depth, work, matrices ? keys : 4});
+        all.back().direct = matrices && can_be_direct(p, caps);
+      }
     }
   }
   std::stable_partition(all.begin(), all.end(), [&](const Schedule& s) {
@@ -179,8 +160,7 @@ std::vector<Schedule> candidates(const Problem& problem, const Capabilities& cap
   std::stable_sort(ranked.begin(), ranked.end(), by_time);
   std::transform(ranked.begin(), ranked.end(), all.begin(),
                  [](const auto& entry) { return entry.second; });
-  if (is_huge(problem, caps))
-    std::ranges::stable_partition(all, [](const Schedule& s) { return s == kHugeInRegisters; });
+
   if (all.empty()) all.emplace_back();
   return all;
 }

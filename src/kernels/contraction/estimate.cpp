@@ -82,7 +82,7 @@ double estimate_cycles(const Schedule& s, const Problem& p, const Capabilities& 
                            kSharedBytes / shared_bytes, kResidentInvocations / threads}));
 
   // A unit is limited by the work of all of its workgroups, or by the latency of each wave of them.
-  const double steps = ceil_ratio(k, s.tile_k * s.split);
+  const double steps = ceil_ratio(k, s.tile_k * s.split * steps_at_once(s)) * steps_at_once(s);
   const double work = steps * step + cost.finish * sums;
   const double alone = cost.start + steps * cost.latency + work * std::max(1.0, kLanes / threads);
   const double groups = ceil_ratio(

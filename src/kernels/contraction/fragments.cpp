@@ -34,17 +34,11 @@ class Bands {
     height_ = std::max<int64_t>(most / unit_bytes, 1) * kRowUnit;
     // Rows that change between runs are guarded only to a power of 2, and later bands may be empty.
     while (rows_ > count_ * height_) count_ += rows_.is_constant() ? 1 : count_;
-    patches_ = scratch("patches", {dtype, {min(rows_, height_), depth_, spacing}});
+    patches_ = task.scratch("patches", {dtype, {min(rows_, height_), depth_, spacing}});
   }
 
   int count() const { return count_; }
   const Extents& extents() const { return extents_; }
-
-  Value scratch(std::string_view name, TensorType type) const {
-    return Value({.primitive = Primitive::input,
-                  .type = std::move(type),
-                  .identity = mix(task_.group.root.hash(), name)});
-  }
 
   /// The addresses of the results that `band` is for.
   Dim first_result(int band) const { return extents_.n * band * height_; }
@@ -141,7 +135,7 @@ Passes multiply_unpacked(const Task& task) {
   const DType dtype = sum_type(task.group.anchor.dtype());
   const int spacing = kTexelBytes / bytes_of(dtype);
   const Bands bands(task, dtype, spacing);
-  const Value sums = bands.scratch("sums", {dtype, {task.group.anchor.size(), spacing}});
+  const Value sums = task.scratch("sums", {dtype, {task.group.anchor.size(), spacing}});
   Passes passes;
   for (int band = 0; band < bands.count(); ++band) {
     passes.push_back(bands.copy(band));

@@ -34,7 +34,9 @@ Hooks::Hooks(const Task& task, const Problem& problem, const Schedule& schedule,
       k_(Kernel::of_groups("contraction", task.caps, product(grid_),
                            invocations(schedule, task.caps))),
       operands_(k_, task, parts),
-      steps_(ceil_div(extents_.k, schedule.tile_k * schedule.split).expr()) {
+      steps_(
+          ceil_div(extents_.k.expr(), schedule.tile_k * schedule.split * steps_at_once(schedule)) *
+          steps_at_once(schedule)) {
   const Exprs grid = exprs(grid_);
   const int band = typical(grid_[3]) > kBandTiles ? alignment(grid_[2], kBandTiles) : 1;
   const Exprs at = unflatten(k_.group_id(), Exprs{grid[0], grid[1], grid[2] / band, grid[3], band});
@@ -47,12 +49,15 @@ Hooks::Hooks(const Task& task, const Problem& problem, const Schedule& schedule,
 
 Expr Hooks::operand(int input, const Expr& outer, const Expr& step, const Expr& depth) {
   const Expr k = (split_ * steps_ + step) * schedule_.tile_k + depth;
+  const Expr end = (input == 0 ? extents_.m : extents_.n).expr();
+  // Sums past the edge are not kept. A last line can stand in for those beyond, and needs no guard.
+  const bool by_lines = input == 0 ? problem_.a_along_k : problem_.b_along_k;
+  const Expr line = by_lines ? min(outer, end - 1) : outer;
   Position at = unflatten(batch_, exprs(batch_axes(anchor_)));
-  at.push_back(input == 0 ? outer : k);
-  at.push_back(input == 0 ? k : outer);
-  const Expr inside =
-      (outer < (input == 0 ? extents_.m : extents_.n).expr()) & (k < extents_.k.expr());
-  return operands_.element(anchor_->inputs[input], at, inside);
+  at.push_back(input == 0 ? line : k);
+  at.push_back(input == 0 ? k : line);
+  return operands_.element(anchor_->inputs[input], at,
+                           (by_lines | (outer < end)) & (k < extents_.k.expr()));
 }
 
 Expr Hooks::a(const Expr& step, const Expr& row, const Expr& depth) {

@@ -26,7 +26,7 @@ class Hooks {
   const Expr& steps() const { return steps_; }
 
   // Rows, columns and depths count from the corner of the workgroup's tile number `step`. Past the
-  // edges, operands are 0.
+  // end of k, operands are 0.
   Expr a(const Expr& step, const Expr& row, const Expr& depth);
   Expr b(const Expr& step, const Expr& column, const Expr& depth);
 

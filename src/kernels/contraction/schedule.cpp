@@ -96,6 +96,7 @@ std::optional<std::string> object_to_attention(const Schedule& s, const Problem&
   if (caps.subgroup_size > 0 && invocations(s, caps) % caps.subgroup_size != 0)
     return "it needs whole subgroups";
   if (matrices && s.work_n != s.tile_n) return "a subgroup must have whole rows of scores";
+  if (s.direct) return std::nullopt;
   const int team = invocations(s, caps) / s.tile_m;
   if (invocations(s, caps) % s.tile_m != 0 || !std::has_single_bit<unsigned>(team) ||
       s.tile_n % (team * (matrices ? 8 : 4)) != 0) {
@@ -107,10 +108,19 @@ std::optional<std::string> object_to_attention(const Schedule& s, const Problem&
 TileLayout layout_of(const Schedule& s, int outer, int work, bool along_k) {
   const bool matrices = s.form == Form::matrices;
   // An invocation takes whole vectors from a tile, so thin work needs them to run along k.
-  TileLayout layout{outer, s.tile_k, along_k || work % 4 != 0, matrices ? 8 : 4};
-  const bool padded = matrices || work % 4 != 0;
-  layout.stride = layout.row_vectors() | (padded ? 1 : 0);
-  layout.skewed = layout.along_k && !padded;
+  const bool thin = work % 4 != 0;
+  TileLayout layout{outer, s.tile_k, along_k || thin, matrices ? 8 : 4};
+
+  // Otherwise vectors along k hold registers for four steps of the product. They are turned as they
+  // are loaded, where every invocation has a block of 4 by 4 to turn.
+  const int blocks = outer / 4 * (s.tile_k / 4);
+  layout.turned = !matrices && !thin && along_k && s.interleaved &&
+                  blocks % (s.tile_m / s.work_m * (s.tile_n / s.work_n)) == 0;
+  if (layout.turned) layout.along_k = false;
+
+  layout.stride = layout.row_vectors() | (matrices || thin ? 1 : 0);
+  if (layout.turned) layout.gap = std::max(32 / s.tile_k, 1);
+  if (layout.along_k && !matrices && !thin) layout.gap = 1;
   return layout;
 }
 
@@ -158,6 +168,8 @@ Schedule parse_schedule(std::string_view description) {
   return schedule;
 }
 
+int steps_at_once(const Schedule& s) { return s.direct && s.stages == 2 ? 2 : 1; }
+
 int invocations(const Schedule& s, const Capabilities& caps) {
   const int64_t workers =
       int64_t{s.form == Form::vector ? 1 : s.tile_m / s.work_m} * (s.tile_n / s.work_n) * s.slices;
@@ -165,12 +177,16 @@ int invocations(const Schedule& s, const Capabilities& caps) {
       s.form == Form::matrices ? workers * caps.subgroup_size : workers, INT32_MAX));
 }
 
+bool can_be_direct(const Problem& p, const Capabilities& caps) {
+  return p.head > 0 ? caps.matrix_layout.has_value() : p.packable;
+}
+
 std::optional<std::string> objection(const Schedule& s, const Problem& p,
                                      const Capabilities& caps) {
   if (!s.has_workgroups() && p.head == 0) return std::nullopt;
   if (!caps.workgroups) return "the device has no workgroups";
-  if (s.direct && (s.form != Form::matrices || !p.packable))
-    return "only matrices of plain weights can be direct";
+  if (s.direct && (s.form != Form::matrices || !can_be_direct(p, caps)))
+    return "only matrices of plain weights, or of scores in a known layout, can be direct";
   if (bytes_of(p.sum) != 4) return text("only pull form sums in {}", p.sum);
   const auto [least, most] =
       std::minmax({s.tile_m, s.tile_n, s.tile_k, s.work_m, s.work_n, s.slices, s.split});
@@ -193,7 +209,7 @@ TileLayout layout_of_a(const Schedule& s, const Problem& p) {
   return layout_of(s, s.tile_m, s.work_m, p.a_along_k);
 }
 TileLayout layout_of_b(const Schedule& s, const Problem& p) {
-  return s.direct ? TileLayout() : layout_of(s, s.tile_n, s.work_n, p.b_along_k);
+  return s.direct && p.head == 0 ? TileLayout() : layout_of(s, s.tile_n, s.work_n, p.b_along_k);
 }
 
 AttentionLayout attention_layout(const Schedule& s, const Problem& p, const Capabilities& caps) {
@@ -203,7 +219,8 @@ AttentionLayout attention_layout(const Schedule& s, const Problem& p, const Capa
   output.work_n = (static_cast<int>(p.head) + unit * across - 1) / (unit * across) * unit;
   output.tile_n = output.work_n * across;
   output.tile_k = s.tile_n;
-  const TileLayout scores{.outer = s.tile_m, .depth = s.tile_n, .stride = s.tile_n / 4 | 1};
+  const TileLayout scores{
+      .outer = s.direct ? 0 : s.tile_m, .depth = s.tile_n, .stride = s.tile_n / 4 | 1};
   TileLayout weights = scores;
   weights.lanes = s.form == Form::matrices ? 8 : 4;
   return {output,

@@ -56,7 +56,8 @@ struct Schedule {
   /// An invocation's outputs are spread across the tile, rather than being one block.
   bool interleaved = true;
 
-  /// Matrices of B come from packed weights, and not through workgroup memory.
+  /// One operand does not pass through workgroup memory: B, which is packed weights, or the weights
+  /// that an attention makes of its scores.
   bool direct = false;
 
   bool has_workgroups() const { return form != Form::pull && form < Form::im2col; }
@@ -68,6 +69,12 @@ struct Schedule {
 /// settings in any order, and gives defaults to those left out.
 std::string to_string(const Schedule& schedule);
 Schedule parse_schedule(std::string_view description);
+
+/// The loop over tiles is unrolled this many times, and k is padded to suit. Packed weights that
+/// are in flight then change places with those in use by name, where otherwise they are copied.
+int steps_at_once(const Schedule& schedule);
+
+bool can_be_direct(const Problem& problem, const Capabilities& caps);
 
 int invocations(const Schedule& schedule, const Capabilities& caps);
 
@@ -82,14 +89,16 @@ struct TileLayout {
   bool along_k = true;
   int lanes = 4;  ///< Elements in a vector.
 
-  // Rows that are read together must start in different banks: by an odd stride, or by a gap of one
-  // vector after every four.
+  bool turned = false;  ///< Its source runs along k, though it does not.
+
+  // Rows that are used together must start in different banks: by an odd stride, or by a gap after
+  // every four.
   int stride = 0;
-  bool skewed = false;
+  int gap = 0;
 
   int rows() const { return along_k ? outer : depth; }
   int row_vectors() const { return (along_k ? depth : outer) / lanes; }
-  int vectors() const { return rows() * stride + (skewed ? rows() / 4 : 0); }
+  int vectors() const { return rows() * stride + rows() / 4 * gap; }
 };
 
 TileLayout layout_of_a(const Schedule& schedule, const Problem& problem);

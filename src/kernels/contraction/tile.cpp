@@ -6,16 +6,25 @@ namespace tilewright {
 
 Expr Tile::vector_at(const Expr& outer, const Expr& depth) const {
   const Expr& row = layout.along_k ? outer : depth;
-  return start + row * layout.stride + (layout.skewed ? row / 4 : 0) +
+  return start + row * layout.stride + row / 4 * layout.gap +
          (layout.along_k ? depth : outer) / layout.lanes;
 }
 
 Loader::Loader(Kernel& kernel, const TileLayout& layout, DType dtype)
     : k_(kernel), layout_(layout), dtype_(dtype) {
-  for (int first = 0; first < layout.rows() * layout.row_vectors(); first += k_.invocations()) {
+  const int across = layout.row_vectors();
+  for (int first = 0; first < layout.rows() * across; first += k_.invocations()) {
     const Expr number = k_.local_id() + first;
-    const Expr row = number / layout.row_vectors();
-    const Expr along = number % layout.row_vectors() * layout.lanes;
+    Expr row = number / across;
+    Expr vector = number % across;
+    if (layout.turned) {
+      // Four shares in turn make a block, and neighbouring blocks lie along k.
+      const int turn = first / k_.invocations();
+      const Expr block = k_.local_id() + turn / 4 * k_.invocations();
+      row = block % (layout.depth / 4) * 4 + turn % 4;
+      vector = block / (layout.depth / 4);
+    }
+    const Expr along = vector * layout.lanes;
     Share& share = shares_.emplace_back(
         Share{layout.along_k ? row : along, layout.along_k ? along : row, row < layout.rows()});
     for (int word = 0; word < 4; ++word)

@@ -50,9 +50,10 @@ void for_each_tile(Hooks& hooks, Shared memory,
     k.barrier();
   }
   const bool branches = is_better_branching(schedule, steps);
-  k.loop("step", steps, [&](const Expr& step) {
+  const auto take_step = [&](const Expr& step) {
     const Expr more = branches ? step + 1 < steps : true;
-    const Expr next = k.let("next", min(step + 1, steps - 1), steps);
+    const Expr next =
+        (step + 1 < steps).is(1) ? step + 1 : k.let("next", min(step + 1, steps - 1), steps);
     const Ahead ahead = [&](const auto& load) { k.when(more, [&] { load(next); }); };
     if (stages == 0) fetch(step);
     if (stages < 2) {
@@ -63,6 +64,10 @@ void for_each_tile(Hooks& hooks, Shared memory,
     multiply(tile_a(step), tile_b(step), ahead);
     if (stages == 2) k.when(more, [&] { deliver(step + 1); });
     k.barrier();
+  };
+  const int at_once = steps_at_once(schedule);
+  k.loop("step", steps / at_once, [&](const Expr& round) {
+    for (int i = 0; i < at_once; ++i) take_step(round * at_once + i);
   });
 }
 

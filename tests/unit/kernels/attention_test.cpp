@@ -80,7 +80,10 @@ void check_attention(const Device& device, const Tensors& inputs, bool symbolic,
   program.replan([&](const Problem& problem) {
     attentions += problem.head > 0 ? 1 : 0;
     const std::vector<Schedule> all = candidates(problem, program.caps());
-    return all[candidate % all.size()];
+    Schedule schedule = all[candidate % all.size()];
+    Schedule staged = schedule;
+    staged.direct = false;
+    return candidate % 4 == 2 && !objection(staged, problem, program.caps()) ? staged : schedule;
   });
   const Tensor error = naive_map(session.run(inputs).at("y"), naive_attention(inputs),
                                  [](float a, float b) { return std::fabs(a - b); });
@@ -93,7 +96,7 @@ void check_attention(const Device& device, const Tensors& inputs, bool symbolic,
 TEST_CASE("attention is fused, and matches naive loops") {
   on_each_device("", [](const Device& device) {
     const bool quick = device.info().software;
-    for (std::size_t candidate = 0; candidate < (quick ? 6 : 20); candidate += quick ? 5 : 1) {
+    for (std::size_t candidate = 0; candidate < (quick ? 3 : 20); ++candidate) {
       for (const Precision precision : {Precision::f32, Precision::f16}) {
         INFO(text("candidate {} in {}", candidate, precision == Precision::f16 ? f16 : f32));
         const bool ragged = candidate % 2 == 1;
@@ -101,6 +104,13 @@ TEST_CASE("attention is fused, and matches naive loops") {
                         ragged, precision, candidate);
       }
     }
+  });
+}
+
+TEST_CASE("the layout of cooperative matrices is found where it can be relied on") {
+  on_each_device("", [](const Device& device) {
+    const Capabilities& caps = device.state()->gpu().capabilities();
+    CHECK(caps.matrix_layout.has_value() == (caps.matrix_words && !caps.matrices.empty()));
   });
 }
 

@@ -89,7 +89,10 @@ TEST_CASE("matmul has tiles in workgroup memory, and checks only the edges that 
     const std::string ragged =
         multiply(device, {19, 13}, {13, 21}, {.schedule = kSmallTiles}).source("contraction");
     CHECK(read_widths(ragged) == std::pair(0, 2));
-    CHECK(guarded_loads(ragged) == occurrences(ragged, "= buffer"));
+    CHECK(guarded_loads(ragged) > 0);
+
+    const Evidence ragged_rows = multiply(device, {19, 16}, {16, 32}, {.schedule = kSmallTiles});
+    CHECK(guarded_loads(ragged_rows.source("contraction")) == 0);
   });
 }
 
@@ -102,6 +105,15 @@ TEST_CASE("matmul reads a transposed A or B in place, by vectors") {
     const Tensor expected = naive_matmul(naive_transpose(a, {1, 0}), naive_transpose(b, {1, 0}));
     const Evidence ran = g.check(device, y, expected, {.schedule = kSmallTiles});
     CHECK(ran.kernels.size() == 1);
+    CHECK(read_widths(ran.source("contraction")) == std::pair(2, 0));
+  });
+}
+
+TEST_CASE("tiles that are turned as they load are still read by vectors") {
+  on_each_compute_device([](const Device& device) {
+    const char* schedule = "registers tile=16x16x16 work=4x4";
+    REQUIRE(layout_of_a(parse_schedule(schedule), {}).turned);
+    const Evidence ran = multiply(device, {19, 40}, {40, 20}, {.schedule = schedule});
     CHECK(read_widths(ran.source("contraction")) == std::pair(2, 0));
   });
 }
@@ -154,6 +166,19 @@ TEST_CASE("under f16, weights are halves and sums are not") {
     const auto y = g.matmul(g.given(a), g.constant(Tensor({4, 4}, b)));
     g.check(device, y, Tensor({1, 4}, std::vector<float>(4, 2050)));
     g.check(device, y, Tensor({1, 4}, std::vector<float>(4, 2049)), {.precision = Precision::f16});
+  });
+}
+
+TEST_CASE("under f16, a product's results saturate, but an infinity stays one") {
+  on_each_device("", [](const Device& device) {
+    const Tensor bias({4}, std::vector<float>{3e38F, -7e4F, -INFINITY, 5});
+    Trial g;
+    const auto zeros = g.given(Tensor(f32, {4, 4}));
+    const auto stored = g.add(g.matmul(zeros, zeros), g.constant(bias));
+    const Tensor row({4}, std::vector<float>{65504, -65504, -INFINITY, 5});
+    const Tensor expected = naive_map(Tensor(f32, {4, 4}), row, std::plus());
+    g.check(device, g.transpose(stored), naive_transpose(expected, {1, 0}),
+            {.precision = Precision::f16});
   });
 }
 
