@@ -83,14 +83,16 @@ class Start(NamedTuple):
     device_mib: float
 
 
-def start(model: onnx.ModelProto, backend: str) -> Start:
+def start(model: onnx.ModelProto, backend: str, precision: str = "f32") -> Start:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         onnx.save(model, path)
         command = ["tilewright", "bench", str(path), "--backend", backend, "--json"]
+        command += ["--precision", precision]
         # GNU time, as a child of this process would start with this one's peak.
         timed = ["time", "--format", "%U %S %M", *command, "--runs=1", "--warmups=0"]
-        done = subprocess.run(timed, capture_output=True, text=True, check=True)
+        cold = {**os.environ, "TILEWRIGHT_CACHE_DIR": "", "MESA_SHADER_CACHE_DISABLE": "true"}
+        done = subprocess.run(timed, env=cold, capture_output=True, text=True, check=True)
     user, system, kib = map(float, done.stderr.split()[-3:])
     return Start(user + system, kib / 1024, json.loads(done.stdout)["peak_memory_bytes"] / MIB)
 
@@ -124,9 +126,10 @@ def heavy_models() -> Iterator[tuple[str, onnx.ModelProto]]:
 
 def scale_weights(backend: str) -> None:
     for title, model in heavy_models():
-        _, host, device = start(model, backend)
-        weights = model.ByteSize() / MIB
-        print(f"{title}, {weights:.0f} MiB: peak of {host:.0f} MiB, {device:.0f} on the device")
+        for precision in ["f32", "f16"]:
+            _, host, device = start(model, backend, precision)
+            weights = f"{title}, {model.ByteSize() / MIB:.0f} MiB, as {precision}"
+            print(f"{weights}: peak of {host:.0f} MiB, {device:.0f} on the device", flush=True)
 
 
 def main() -> None:

@@ -18,11 +18,19 @@ std::vector<Transfer<Byte>> split(const std::vector<Transfer<Byte>>& transfers,
                                   const Capabilities& caps) {
   std::vector<Transfer<Byte>> parts;
   for (auto [device, host] : transfers) {
-    for (int index = 0; !host.empty(); ++index) {
-      const Region piece = piece_of(device, index, caps);
-      const std::size_t bytes = std::min<std::size_t>(host.size(), piece_bytes(caps));
-      parts.push_back({piece, host.first(bytes)});
+    if (!is_several(device.buffer->bytes, caps)) {
+      parts.push_back({device, host});
+      continue;
+    }
+    const Region whole{device.buffer, 0, device.buffer->bytes};
+    for (int64_t at = device.offset; !host.empty();) {
+      Region part = piece_of(whole, static_cast<int>(at / piece_bytes(caps)), caps);
+      part.offset += at % piece_bytes(caps);
+      part.bytes -= at % piece_bytes(caps);
+      const std::size_t bytes = std::min<std::size_t>(host.size(), part.bytes);
+      parts.push_back({part, host.first(bytes)});
       host = host.subspan(bytes);
+      at += part.bytes;
     }
   }
   return parts;

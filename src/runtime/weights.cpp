@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <deque>
 #include <utility>
 
 #include "core/parallel.h"
@@ -10,10 +11,13 @@
 namespace tilewright {
 namespace {
 
-// A job takes no more steps or uploads once it has allocated half of what is left to load, within
+// A batch takes no more steps or uploads once it has allocated half of what is left to load, within
 // these bounds. So what weights are made from seldom raises the peak of memory above them.
 constexpr int64_t kLeastBatchBytes = 256 << 10;
 constexpr int64_t kMostBatchBytes = 16 << 20;
+
+/// Constants pass through host memory, to be narrowed and staged, this much at a time.
+constexpr int64_t kMostUploadBytes = 8 << 20;
 
 int64_t length_of(const Slot& slot) { return binding_bytes(evaluate(slot.bytes, {})); }
 
@@ -98,14 +102,40 @@ class Weights::Loader : public std::enable_shared_from_this<Loader> {
   }
 
  private:
+  /// What is left to copy of a constant.
+  struct Upload {
+    Region region;
+    std::span<const std::byte> source;
+    bool narrows = false;
+  };
+
+  /// Some of a batch's uploads and, with the last of them, its steps.
   Job next_job() {
+    if (uploads_.empty()) start_batch();
     Job job;
     narrowed_.clear();
+    for (int64_t room = kMostUploadBytes; room > 0 && !uploads_.empty();) {
+      auto& [region, source, narrows] = uploads_.front();
+      std::span<const std::byte> bytes =
+          source.first(std::min<std::size_t>(source.size(), narrows ? 2 * room : room));
+      source = source.subspan(bytes.size());
+      if (narrows) bytes = std::as_bytes(std::span(narrowed_.emplace_back(narrowed(bytes))));
+      region.bytes = binding_bytes(std::ssize(bytes));
+      job.uploads.push_back({region, bytes});
+      region.offset += region.bytes;
+      room -= aligned(region.bytes, 256);  // As it will be staged.
+      if (source.empty()) uploads_.pop_front();
+    }
+    if (uploads_.empty()) job.recording = std::move(recording_);
+    return job;
+  }
+
+  void start_batch() {
     room_ = std::clamp(bytes_left_ / 2, kLeastBatchBytes, kMostBatchBytes);
     std::vector<Dispatch> dispatches;
     for (; next_step_ < steps_.size() && room_ > 0; ++next_step_) {
       const Step& step = *steps_[next_step_];
-      for (const int slot : step.slots) provide(slot, job);
+      for (const int slot : step.slots) provide(slot);
       dispatches.push_back(dispatch_of(step, {}, regions_, device_.gpu().capabilities()));
       bytes_left_ -= regions_[step.slots.front()].bytes;
       for (const int slot : step.slots) {
@@ -114,14 +144,13 @@ class Weights::Loader : public std::enable_shared_from_this<Loader> {
     }
     if (dispatches.empty()) {
       room_ = kMostBatchBytes;
-      while (next_kept_ < kept_.size() && room_ > 0) provide(kept_[next_kept_++], job);
+      while (next_kept_ < kept_.size() && room_ > 0) provide(kept_[next_kept_++]);
     } else {
-      job.recording = device_.gpu().record(std::move(dispatches), Timing::none);
+      recording_ = device_.gpu().record(std::move(dispatches), Timing::none);
     }
-    return job;
   }
 
-  void provide(int number, Job& job) {
+  void provide(int number) {
     const Slot& slot = plan_.slots[number];
     Region& region = regions_[number];
     if (region.buffer) return;
@@ -130,10 +159,7 @@ class Weights::Loader : public std::enable_shared_from_this<Loader> {
     region.buffer = device_.allocate(region.bytes);
     room_ -= region.bytes;
     if (slot.value->primitive != Primitive::constant) return;
-    std::span<const std::byte> bytes = slot.value->data.bytes;
-    if (slot.dtype != slot.value.dtype())
-      bytes = std::as_bytes(std::span(narrowed_.emplace_back(narrowed(bytes))));
-    job.uploads.push_back({region, bytes});
+    uploads_.push_back({region, slot.value->data.bytes, slot.dtype != slot.value.dtype()});
   }
 
   void finish() {
@@ -157,9 +183,12 @@ class Weights::Loader : public std::enable_shared_from_this<Loader> {
   std::size_t next_kept_ = 0;
   int64_t bytes_left_ = 0;
 
-  // Of the present job.
+  // Of the present batch.
   int64_t room_ = 0;
-  std::vector<std::vector<std::uint16_t>> narrowed_;
+  std::deque<Upload> uploads_;
+  std::shared_ptr<Recording> recording_;
+
+  std::vector<std::vector<std::uint16_t>> narrowed_;  // For the present job.
 };
 
 std::shared_ptr<Buffer> Weights::find(Hash key) const {

@@ -58,9 +58,9 @@ def in_scope(case: str) -> bool:
     return types <= TYPES_IN_SCOPE and all(node.domain in ("", "ai.onnx") for node in graph.node)
 
 
-def check_in_one_process(cases: Sequence[str], backend: str) -> list[Verdict]:
+def check_in_one_process(cases: Sequence[str], options: Sequence[str]) -> list[Verdict]:
     """The verdicts on the cases, up to and including one that ends the process."""
-    command = ["tilewright", "check", "--json", "--backend", backend, *cases]
+    command = ["tilewright", "check", "--json", *options, *cases]
     try:
         done = subprocess.run(command, cwd=DATA, capture_output=True, timeout=SECONDS_PER_PROCESS)
     except subprocess.TimeoutExpired as timeout:
@@ -75,12 +75,16 @@ def check_in_one_process(cases: Sequence[str], backend: str) -> list[Verdict]:
     return verdicts if len(verdicts) == len(cases) else [*verdicts, Verdict("crash", ending)]
 
 
-def check(cases: Sequence[str], backend: str, jobs: int | None = None) -> dict[str, Verdict]:
+def check(
+    cases: Sequence[str], backend: str, jobs: int | None = None, options: Sequence[str] = ()
+) -> dict[str, Verdict]:
     def check_from(start: int) -> list[Verdict]:
         chunk = folders[start : start + CASES_PER_PROCESS]
         verdicts: list[Verdict] = []
         while len(verdicts) < len(chunk):
-            verdicts += check_in_one_process(chunk[len(verdicts) :], backend)
+            verdicts += check_in_one_process(
+                chunk[len(verdicts) :], ["--backend", backend, *options]
+            )
         return verdicts
 
     with TemporaryDirectory() as scratch, ThreadPoolExecutor(jobs or os.cpu_count()) as pool:

@@ -86,7 +86,8 @@ def is_coarse(array: np.ndarray) -> bool:
 
 
 class Draft:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, exact: bool = False) -> None:
+        self.exact = exact  # Only nodes that f16 computes exactly.
         self.random = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
         self.nodes: list[onnx.NodeProto] = []
@@ -165,6 +166,8 @@ class Draft:
             raise RejectedError
         if runs[0].dtype.kind != "f" or (not inexact and all(map(is_coarse, runs))):
             return Tensor(name, runs)
+        if self.exact:
+            raise RejectedError
         if runs[0].dtype != np.float32 or not all(np.all(np.abs(run) < 1000) for run in runs):
             raise RejectedError
         shaken = []

@@ -397,8 +397,8 @@ def loop(d: Draft, x: Tensor) -> None:
     d.add("Loop", trips, d.constant(True, bool), x, body=body, outputs=len(outputs) - 1)
 
 
-def grow(seed: int) -> Draft:
-    d = Draft(seed)
+def grow(seed: int, exact: bool = False) -> Draft:
+    d = Draft(seed, exact)
     while not d.inputs:
         with contextlib.suppress(RejectedError):
             sizes = [any_size(d) for _ in range(d.random.choice([0, 1, 2, 2, 3, 3, 3, 4, 4, 4, 5]))]

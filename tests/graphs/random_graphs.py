@@ -19,9 +19,9 @@ TOLERANCE = {"rtol": 1e-3, "atol": 1e-3}
 GRAPHS_AT_ONCE = 100
 
 
-def write_case(seed: int, folder: Path) -> str:
+def write_case(seed: int, folder: Path, precision: str) -> str:
     """Saves a graph in ONNX's backend-test layout."""
-    model, inputs, outputs = grow(seed).finish()
+    model, inputs, outputs = grow(seed, exact=precision == "f16").finish()
     case = folder / str(seed)
     for run in range(RUNS):
         data = case / f"test_data_set_{run}"
@@ -34,10 +34,12 @@ def write_case(seed: int, folder: Path) -> str:
     return str(case)
 
 
-def failures(seeds: range, backend: str, folder: Path) -> dict[str, conformance.Verdict]:
+def failures(
+    seeds: range, backend: str, folder: Path, precision: str = "f32"
+) -> dict[str, conformance.Verdict]:
     """The graphs that did not pass. Only their folders are left."""
-    cases = [write_case(seed, folder.resolve()) for seed in seeds]
-    verdicts = conformance.check(cases, backend, jobs=1)
+    cases = [write_case(seed, folder.resolve(), precision) for seed in seeds]
+    verdicts = conformance.check(cases, backend, jobs=1, options=["--precision", precision])
     for case in cases:
         if verdicts[case].status == "pass":
             shutil.rmtree(case)
@@ -50,6 +52,7 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--backend", choices=conformance.BACKENDS, default="vulkan")
+    parser.add_argument("--precision", choices=["f32", "f16"], default="f32")
     parser.add_argument("--keep", type=Path, help="where to leave the graphs that fail")
     options = parser.parse_args()
 
@@ -57,7 +60,8 @@ def main() -> int:
     seeds = range(options.first, options.first + options.count)
     counts: Counter[str] = Counter()
     for start in range(0, len(seeds), GRAPHS_AT_ONCE):
-        found = failures(seeds[start : start + GRAPHS_AT_ONCE], options.backend, folder)
+        some = seeds[start : start + GRAPHS_AT_ONCE]
+        found = failures(some, options.backend, folder, options.precision)
         for case, (status, message) in found.items():
             print(f"{status:8}{case}: {message}", flush=True)
             counts[status] += 1

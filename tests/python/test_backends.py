@@ -3,7 +3,11 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
+from cases import check, parse
 from support import refusal, run, save_model, tilewright
+
+from onnx import numpy_helper
 
 PRODUCT = "(float[20, 8] a, float[8, 12] b) => (float[20, 12] y) { y = MatMul(a, b) }"
 LANGUAGES = {
@@ -30,6 +34,16 @@ def test_a_table_past_the_least_binding_size(backend, monkeypatch):
     graph = "(int32[n, 16] table, int64[5] picks) => (int32[5, 16] y) { y = Gather(table, picks) }"
     y = run(save_model(graph), "-i", "inputs.npz", "--backend", backend)["y"]
     np.testing.assert_array_equal(y, table[picks])
+
+
+@pytest.mark.parametrize("precision", ["f32", "f16"])
+def test_a_weight_that_is_uploaded_in_slices_lies_across_pieces(backend, precision, monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_MASK", f"binding-bytes={6 << 20}")
+    table = np.random.default_rng(0).integers(-2000, 2000, (300_001, 15)).astype("f4")
+    picks = np.arange(0, len(table), 100)
+    model = parse("(int64[n] picks) => (float[n, 15] y) { y = Gather(table, picks) }")
+    model.graph.initializer.append(numpy_helper.from_array(table, "table"))
+    check(model, [[picks]], "--backend", backend, "--precision", precision, tolerance=0)
 
 
 def test_an_unknown_mask_is_refused(backend, monkeypatch):

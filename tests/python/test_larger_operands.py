@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from nodes import Node, Samples, Weight
+from support import run, save_model
 
 pytestmark = pytest.mark.costly
 

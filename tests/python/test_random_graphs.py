@@ -13,3 +13,8 @@ def test_random_graphs_match_onnx_runtime(backend, mask, monkeypatch, tmp_path):
     monkeypatch.setenv("TILEWRIGHT_MASK", mask)
     first = MASKS.index(mask) * GRAPHS
     assert not failures(range(first, first + GRAPHS), backend, tmp_path)
+
+
+@pytest.mark.costly
+def test_graphs_of_small_numbers_are_exact_in_f16(backend, tmp_path):
+    assert not failures(range(GRAPHS), backend, tmp_path, "f16")
