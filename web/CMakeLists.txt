@@ -32,3 +32,16 @@ target_link_options(
   -sENVIRONMENT=web,worker -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH
   -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=4MB -sINCOMING_MODULE_JS_API=instantiateWasm)
 set_target_properties(engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/dist)
+
+# The licences of what is compiled into it. That of fmt is the first comment of its header.
+file(READ ${FMT_INCLUDE_DIR}/fmt/format.h header)
+string(FIND "${header}" "*/" end)
+string(SUBSTRING "${header}" 0 ${end} notices)
+set(notices "==== fmt ====\n\n${notices}*/\n")
+foreach(name LICENSE system/lib/libc/musl/COPYRIGHT system/lib/libcxx/LICENSE.TXT
+             system/lib/libcxxabi/LICENSE.TXT system/lib/libunwind/LICENSE.TXT
+             system/lib/compiler-rt/LICENSE.TXT)
+  file(READ ${EMSCRIPTEN_ROOT_PATH}/${name} licence)
+  string(APPEND notices "\n==== Emscripten: ${name} ====\n\n${licence}")
+endforeach()
+file(WRITE ${PROJECT_SOURCE_DIR}/dist/LICENSES.txt "${notices}")

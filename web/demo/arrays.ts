@@ -2,9 +2,6 @@
 import { dump, float16ToFloat32, load } from "npyjs";
 import { Tensor, type Type } from "tilewright";
 
-/** A tensor as it crosses between the page and its worker. */
-export type PlainTensor = Pick<Tensor, "type" | "dims" | "data">;
-
 /** How a shape holds a picture, if it seems to. */
 export function pictureIn(shape: readonly (number | string)[]) {
   const layouts = [
@@ -40,7 +37,7 @@ function rowMajor(columnMajor: number[], shape: number[]): number[] {
 }
 
 /** The elements, with 16-bit floats widened. */
-export function numbersOf({ type, data }: PlainTensor): Tensor["data"] {
+export function numbersOf({ type, data }: Tensor): Tensor["data"] {
   if (type === "float16") {
     const bits = new Uint16Array(data.buffer, data.byteOffset, data.length);
     return Float32Array.from(bits, float16ToFloat32);
@@ -49,6 +46,6 @@ export function numbersOf({ type, data }: PlainTensor): Tensor["data"] {
   return new Float32Array(Uint32Array.from(data as Uint16Array, (bits) => bits << 16).buffer);
 }
 
-export function writeNpy(tensor: PlainTensor): Blob {
+export function writeNpy(tensor: Tensor): Blob {
   return new Blob([dump(numbersOf(tensor), [...tensor.dims])]);
 }

@@ -32,6 +32,5 @@ export function canvasOf(image: ImageData): HTMLCanvasElement {
 export function bar(label: string, detail: string, figure: string, share: number): HTMLElement {
   const track = element("div", { className: "bar" });
   track.style.setProperty("--share", `${100 * (share || 0)}%`);
-  const words = element("span", { title: `${label} ${detail}` }, `${label} `, note(detail));
-  return element("li", {}, words, figure, track);
+  return element("li", {}, element("span", { title: label }, label), figure, track, note(detail));
 }

@@ -28,7 +28,7 @@ export class InputForm {
   readonly #scalingField = element("label", { hidden: true }, "Scaling", this.#scaling);
 
   constructor(
-    readonly input: ValueMetadata,
+    readonly input: Required<ValueMetadata>,
     onChoice: (file: File) => void,
   ) {
     const picker = element("input", { type: "file" });

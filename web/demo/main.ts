@@ -1,17 +1,16 @@
-import { proxy, wrap } from "comlink";
+import { InferenceSession } from "tilewright";
 import { byId } from "./dom.js";
 import { InputForm } from "./inputs.js";
+import { measure } from "./measure.js";
 import { showResults } from "./results.js";
 import { sampleFiles } from "./sample.js";
-import type { Runner } from "./worker.js";
 
-const worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
-const runner = wrap<Runner>(worker);
 const picker = byId<HTMLInputElement>("files");
 const backend = byId<HTMLSelectElement>("backend");
 const precision = byId<HTMLSelectElement>("precision");
 
 let model: { file: File; weights: File[] } | undefined;
+let session: InferenceSession;
 let forms: InputForm[] = [];
 let lastAction = Promise.resolve();
 
@@ -40,20 +39,25 @@ function act(action: () => Promise<void>): void {
   });
 }
 
+/** Keeps the previous model if this one is refused. */
 async function open({ file, weights }: NonNullable<typeof model>) {
   showProgress(`Reading ${file.name}`);
-  const { device, inputs } = await runner.open(file, {
+  const opened = await InferenceSession.create(file, {
     executionProviders: [backend.value],
     precision: precision.value as "f32" | "f16",
     externalData: weights.map((data) => ({ path: data.name, data })),
   });
+  await session?.release();
+  session = opened;
   model = { file, weights };
+  const { device } = session;
   const api = device.backend === "webgpu" ? "WebGPU" : "WebGL2";
   const caveat = device.software ? " This is a software device, so it is slow." : "";
   byId("device").textContent = `${api} on ${device.name || "this GPU"}.${caveat}`;
   byId("model-name").textContent = file.name;
+  byId("model-hint").textContent = "Drop its inputs here, or another model";
   byId("results").hidden = true;
-  return inputs;
+  return session.inputMetadata;
 }
 
 /** An input's file goes to the input of its name, or else to the first that has none. */
@@ -86,7 +90,7 @@ async function run(): Promise<void> {
   const feeds = await Promise.all(
     forms.map(async (form) => [form.input.name, await form.tensor()]),
   );
-  showResults(await runner.run(Object.fromEntries(feeds), proxy(showProgress)));
+  showResults(await measure(session, Object.fromEntries(feeds), showProgress));
   byId("welcome").hidden = true;
   byId("results").hidden = false;
   byId("answers").scrollIntoView({ behavior: "smooth", block: "nearest" });
@@ -97,7 +101,6 @@ function onFiles(list?: FileList | null): void {
   if (files.length > 0) act(() => take(files));
 }
 
-worker.onerror = () => showError("The page's worker did not start. Try loading the page again.");
 picker.onchange = () => {
   onFiles(picker.files);
   picker.value = "";

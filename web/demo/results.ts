@@ -1,8 +1,8 @@
 // Showing what a run gave.
 import { type KernelTime, type ShaderText, Tensor } from "tilewright";
-import { numbersOf, type PlainTensor, pictureIn, writeNpy } from "./arrays.js";
+import { numbersOf, pictureIn, writeNpy } from "./arrays.js";
 import { bar, byId, canvasOf, element, heading } from "./dom.js";
-import type { Report } from "./worker.js";
+import type { Report } from "./measure.js";
 
 const SHOWN_VALUES = 24;
 const TOP_SCORES = 5;
@@ -11,7 +11,10 @@ const short = (value: number | bigint) =>
   typeof value === "bigint" || Number.isInteger(value)
     ? `${value}`
     : `${Number(value.toPrecision(4))}`;
-const duration = (milliseconds: number) => `${Number(milliseconds.toPrecision(3))} ms`;
+const duration = (milliseconds: number) =>
+  milliseconds < 1000
+    ? `${Number(milliseconds.toPrecision(3))} ms`
+    : `${(milliseconds / 1000).toFixed(2)} s`;
 const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
 function rangeOf(numbers: Tensor["data"]) {
@@ -26,7 +29,7 @@ function rangeOf(numbers: Tensor["data"]) {
 }
 
 /** A picture, the best of a row of scores, or else the first elements. */
-function viewOf(tensor: PlainTensor, least: number, most: number): HTMLElement {
+function viewOf(tensor: Tensor, least: number, most: number): HTMLElement {
   const { dims } = tensor;
   const numbers = numbersOf(tensor);
   const picture = pictureIn(dims);
@@ -53,7 +56,7 @@ function viewOf(tensor: PlainTensor, least: number, most: number): HTMLElement {
   return element("pre", { className: "values" }, `[${first.join(", ")}]`);
 }
 
-function outputCard([name, tensor]: [string, PlainTensor]): HTMLElement {
+function outputCard([name, tensor]: [string, Tensor]): HTMLElement {
   const { least, most, mean } = rangeOf(numbersOf(tensor));
   const range = `From ${short(least)} to ${short(most)}, with a mean of ${short(mean)}. `;
   const file = { href: URL.createObjectURL(writeNpy(tensor)), download: `${name}.npy` };
@@ -98,7 +101,7 @@ function showShaders(shaders: ShaderText[]): void {
 
 export function showResults({ outputs, milliseconds, kernels, shaders }: Report): void {
   for (const { href } of byId("outputs").querySelectorAll("a")) URL.revokeObjectURL(href);
-  byId("outputs").replaceChildren(...outputs.map(outputCard));
+  byId("outputs").replaceChildren(...Object.entries(outputs).map(outputCard));
   byId("latency").textContent = `${duration(milliseconds)} a run`;
   showKernels(kernels);
   showShaders(shaders);

@@ -1,2 +1,4 @@
-// Relative addresses let any folder of any static host serve the page.
-export default { base: "./", worker: { format: "es" } };
+export default {
+  base: "./", // Any folder of any static host can serve the page.
+  build: { license: { fileName: "LICENSES.md" } },
+};

@@ -1,4 +1,4 @@
-// What the engine exports, as src/engine.ts declares it. Whatever can fail ends by calling
+// What the engine exports, as src/engine.d.ts declares it. Whatever can fail ends by calling
 // `done(failure, result)`, so that no exception crosses between the languages.
 #include <emscripten/bind.h>
 
@@ -58,7 +58,8 @@ Tensor tensor_of(const val& feed, const Session& session) {
                       .shape = shape_from(feed["shape"])};
   if (const val buffer = feed["buffer"]; !buffer.isUndefined()) {
     state.device = session.state()->device;
-    state.region = borrow(buffer, binding_bytes(tensor_bytes(state.dtype, state.shape)),
+    state.region = borrow(buffer, size_from(feed["capacity"]),
+                          binding_bytes(tensor_bytes(state.dtype, state.shape)),
                           state.device->gpu().capabilities());
   } else {
     const auto bytes = std::make_shared<std::vector<std::byte>>(bytes_from(feed["bytes"]));
@@ -83,7 +84,7 @@ val output_object(const Tensors::value_type& output) {
                        {"shape", array_of(tensor.shape(), number)}});
   if (tensor.on_device()) {
     result.set("held", tensor);
-    result.set("buffer", object_of(*tensor.state().region.buffer));
+    result.set("buffer", id_of(*tensor.state().region.buffer));
   } else {
     result.set("bytes", copy_of(tensor));
   }
@@ -96,8 +97,28 @@ val info_object(const TensorInfo& info) {
     return name != nullptr ? val(*name) : number(std::get<int64_t>(size));
   };
   return object({{"name", val(info.name)},
-                 {"dtype", val(static_cast<int>(info.dtype))},
+                 {"dtype", info.has_dtype ? val(static_cast<int>(info.dtype)) : val::undefined()},
                  {"shape", array_of(info.shape.value_or(std::vector<Extent>()), extent)}});
+}
+
+int64_t size_or(const val& size, int64_t otherwise) {
+  return size.isUndefined() ? otherwise : size_from(size);
+}
+
+SessionOptions options_from(const val& settings) {
+  const val limits = settings["limits"];
+  const Limits usual;
+  SessionOptions options{
+      .precision = settings["f16"].as<bool>() ? Precision::f16 : Precision::f32,
+      .f32_nodes = names_from(settings["f32Nodes"]),
+      .narrow_f64 = settings["narrowF64"].as<bool>(),
+      .limits = {.trips = size_or(limits["trips"], usual.trips),
+                 .planned_trips = size_or(limits["plannedTrips"], usual.planned_trips),
+                 .nodes = size_or(limits["nodes"], usual.nodes)}};
+  for (const val& dim : elements(settings["dims"])) {
+    options.dims[name_of(dim)] = size_from(dim["size"]);
+  }
+  return options;
 }
 
 void open_session(const val& driver, const val& file, const val& external, const val& settings,
@@ -105,15 +126,9 @@ void open_session(const val& driver, const val& file, const val& external, const
   attempt(done, [&] {
     Model::ExternalData files;
     for (const val& each : elements(external)) files[name_of(each)] = bytes_from(each["bytes"]);
-    SessionOptions options{
-        .precision = settings["f16"].as<bool>() ? Precision::f16 : Precision::f32,
-        .f32_nodes = names_from(settings["f32Nodes"]),
-        .narrow_f64 = settings["narrowF64"].as<bool>()};
-    for (const val& dim : elements(settings["dims"])) {
-      options.dims[name_of(dim)] = size_from(dim["size"]);
-    }
     const Model model = Model::from_bytes(bytes_from(file), std::move(files));
-    done(val::null(), Session(Device(device_of(driver)), model, options));
+    const Device device(device_of(driver, size_or(settings["memoryLimit"], INT64_MAX)));
+    done(val::null(), Session(device, model, options_from(settings)));
   });
 }
 

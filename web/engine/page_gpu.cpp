@@ -8,21 +8,25 @@
 namespace tilewright::web {
 namespace {
 
+/// The number of something that a driver has made. What the page has lent has no driver.
 template <class Base>
 struct Handle final : Base {
-  explicit Handle(val its_object) : object(std::move(its_object)) {}
-  ~Handle() override { object.call<void>("destroy"); }
+  Handle(val its_driver, val its_id) : driver(std::move(its_driver)), id(std::move(its_id)) {}
+  ~Handle() override {
+    if (!driver.isNull()) driver.call<void>("destroy", id);
+  }
 
-  val object;
+  val driver;
+  val id;
 };
 
 template <class Base>
 const val& unwrap(const Base& resource) {
-  return static_cast<const Handle<Base>&>(resource).object;
+  return static_cast<const Handle<Base>&>(resource).id;
 }
 
-std::shared_ptr<Buffer> wrap_buffer(const val& buffer, int64_t bytes) {
-  auto wrapper = std::make_shared<Handle<Buffer>>(buffer);
+std::shared_ptr<Buffer> wrap_buffer(const val& driver, const val& id, int64_t bytes) {
+  auto wrapper = std::make_shared<Handle<Buffer>>(driver, id);
   wrapper->bytes = bytes;
   return wrapper;
 }
@@ -88,7 +92,7 @@ val job_object(const Job& job) {
   });
   const auto* recording = static_cast<const RecordedDispatches*>(job.recording.get());
   return object({{"uploads", uploads},
-                 {"recording", recording != nullptr ? recording->handle->object : val::null()},
+                 {"recording", recording != nullptr ? recording->handle->id : val::null()},
                  {"downloads", downloads}});
 }
 
@@ -96,22 +100,22 @@ class PageGpu final : public Gpu {
  public:
   explicit PageGpu(const val& driver)
       : driver_(driver),
-        gpu_(driver["gpu"]),
-        capabilities_(capabilities_from(gpu_["capabilities"])),
+        device_(driver["device"]),
+        capabilities_(capabilities_from(device_["capabilities"])),
         info_{.backend = capabilities_.workgroups ? Backend::webgpu : Backend::gles,
-              .name = gpu_["info"]["name"].as<std::string>(),
-              .software = gpu_["info"]["software"].as<bool>()} {}
+              .name = device_["name"].as<std::string>(),
+              .software = device_["software"].as<bool>()} {}
 
   const DeviceInfo& info() const override { return info_; }
   const Capabilities& capabilities() const override { return capabilities_; }
 
   std::shared_ptr<Buffer> allocate(int64_t bytes) override {
-    if (const int64_t most = size_from(gpu_["capabilities"]["maxBufferBytes"]); bytes > most) {
+    if (const int64_t most = size_from(device_["capabilities"]["maxBufferBytes"]); bytes > most) {
       fail(ErrorKind::out_of_memory,
            "a buffer of {} is needed, but this device allows {}; try a smaller batch or input",
            Bytes{bytes}, Bytes{most});
     }
-    return wrap_buffer(gpu_.call<val>("allocate", number(bytes)), bytes);
+    return wrap_buffer(driver_, driver_.call<val>("allocate", number(bytes)), bytes);
   }
 
   std::shared_ptr<HostBuffer> allocate_host(int64_t bytes) override {
@@ -123,11 +127,12 @@ class PageGpu final : public Gpu {
   }
 
   void compile(std::vector<Shader> shaders, Compiled done) override {
-    const auto next = [done = std::move(done)](const std::exception_ptr& error, const val& made) {
+    const auto next = [driver = driver_, done = std::move(done)](const std::exception_ptr& error,
+                                                                 const val& made) {
       if (error) return done(error, {});
       Pipelines pipelines;
       for (const val& pipeline : elements(made)) {
-        pipelines.push_back(std::make_shared<Handle<Pipeline>>(pipeline));
+        pipelines.push_back(std::make_shared<Handle<Pipeline>>(driver, pipeline));
       }
       done(nullptr, std::move(pipelines));
     };
@@ -138,7 +143,8 @@ class PageGpu final : public Gpu {
     // Only profiles are timed: a page has no use for the time of a whole run.
     auto recording = std::make_shared<RecordedDispatches>();
     recording->handle.emplace(
-        gpu_.call<val>("record", array_of(dispatches, dispatch_object), timing == Timing::each));
+        driver_,
+        driver_.call<val>("record", array_of(dispatches, dispatch_object), timing == Timing::each));
     recording->dispatches = std::move(dispatches);
     return recording;
   }
@@ -162,32 +168,33 @@ class PageGpu final : public Gpu {
 
  private:
   val driver_;
-  val gpu_;
+  val device_;
   Capabilities capabilities_;
   DeviceInfo info_;
 };
 
 }  // namespace
 
-std::shared_ptr<Device::State> device_of(const val& driver) {
+std::shared_ptr<Device::State> device_of(const val& driver, int64_t memory_limit) {
   static Wrappers<Device::State> devices;
-  return devices.of(
-      driver, [&] { return std::make_shared<Device::State>(std::make_unique<PageGpu>(driver)); });
+  return devices.of(driver, [&] {
+    return std::make_shared<Device::State>(std::make_unique<PageGpu>(driver), memory_limit);
+  });
 }
 
-Region borrow(const val& buffer, int64_t bytes, const Capabilities& caps) {
+Region borrow(const val& id, int64_t capacity, int64_t bytes, const Capabilities& caps) {
   if (bytes > piece_bytes(caps)) {
     fail(ErrorKind::unsupported, "a GPUBuffer holds an input of {}, but this device can bind {}",
          Bytes{bytes}, Bytes{piece_bytes(caps)});
   }
   static Wrappers<Buffer> buffers;
-  const int64_t usable = std::min(size_from(buffer["bytes"]), piece_bytes(caps));
-  return {buffers.of(buffer, [&] { return wrap_buffer(buffer, usable); }), 0, bytes};
+  const int64_t usable = std::min(capacity, piece_bytes(caps));
+  return {buffers.of(id, [&] { return wrap_buffer(val::null(), id, usable); }), 0, bytes};
 }
 
-val object_of(const Buffer& buffer) {
+val id_of(const Buffer& buffer) {
   const auto* handle = dynamic_cast<const Handle<Buffer>*>(&buffer);
-  return handle != nullptr ? handle->object : val::undefined();
+  return handle != nullptr ? handle->id : val::undefined();
 }
 
 EMSCRIPTEN_BINDINGS(page_gpu) {

@@ -6,14 +6,14 @@
 
 namespace tilewright::web {
 
-/// The device of a `Driver` (src/engine.ts). Its sessions and tensors share it.
-std::shared_ptr<Device::State> device_of(const val& driver);
+/// The device of a `Driver` (src/engine.d.ts). Its sessions and tensors share it.
+std::shared_ptr<Device::State> device_of(const val& driver, int64_t memory_limit);
 
 /// The start of one of the page's own buffers. The same one gets the same Buffer, so that
 /// recordings stay of use.
-Region borrow(const val& buffer, int64_t bytes, const Capabilities& caps);
+Region borrow(const val& id, int64_t capacity, int64_t bytes, const Capabilities& caps);
 
-/// The TypeScript object behind a Buffer. One that lies in several pieces has none.
-val object_of(const Buffer& buffer);
+/// The driver's number for a Buffer. One that lies in several pieces has none.
+val id_of(const Buffer& buffer);
 
 }  // namespace tilewright::web

@@ -1,5 +1,7 @@
 // What engine/bindings.cpp exports. Emscripten writes engine.js and engine.wasm into dist.
-import type { DeviceBuffer, Gpu, Job, Resource, Shader } from "./devices/gpu.js";
+import type { Dispatch, Job, Shader } from "./devices/gpu.js";
+import type { Description, Id } from "./devices/numbered.js";
+import type { KernelTime, ShaderText } from "./session.js";
 
 export type Failure = { kind: number; message: string } | null;
 export type Done<T> = (failure: Failure, result: T) => void;
@@ -13,11 +15,14 @@ export interface Continuation extends Handle {
   resume(failure: Failure, result: unknown): void;
 }
 
-/** A Gpu whose slow work ends in a Continuation instead of a promise. */
+/** A Gpu that goes by numbers, and whose slow work ends in a Continuation. */
 export interface Driver {
-  readonly gpu: Gpu;
+  readonly device: Description;
+  allocate(bytes: number): Id;
+  record(dispatches: Dispatch<Id, Id>[], timed: boolean): Id;
+  destroy(id: Id): void;
   compile(shaders: Shader[], next: Continuation): void;
-  submit(job: Job<DeviceBuffer, Resource>, next: Continuation): void;
+  submit(job: Job<Id, Id>, next: Continuation): void;
 }
 
 /** A tensor that the engine keeps on the GPU. */
@@ -25,36 +30,54 @@ export interface Held extends Handle {
   download(done: Done<Uint8Array<ArrayBuffer>>): void;
 }
 
-/** An input or output. Its elements are in `held`, or else in `buffer`, or else in `bytes`. */
-export interface Value {
+export interface NamedShape {
   name: string;
-  dtype: number;
   shape: readonly number[];
-  held?: Held;
-  buffer?: DeviceBuffer;
+}
+
+/** An input or output. Its elements are in `held`, or else in `buffer`, or else in `bytes`. */
+export interface Value<Tensor> extends NamedShape {
+  dtype: number;
+  held?: Tensor;
+  buffer?: Id;
+  /** The size of an input's `buffer`. */
+  capacity?: number;
   bytes?: Uint8Array;
 }
 
 export interface Declaration {
   name: string;
-  dtype: number;
+  /** Absent if the model leaves it out. */
+  dtype?: number;
   shape: (number | string)[];
+}
+
+export interface RunSettings {
+  deviceOutputs: string[];
+  seed?: number;
 }
 
 export interface Session extends Handle {
   inputs(): Declaration[];
   outputs(): Declaration[];
   run(
-    feeds: Value[],
-    settings: { deviceOutputs: string[]; seed?: number; cancelled(): boolean },
-    done: Done<Value[]>,
+    feeds: Value<Held>[],
+    settings: RunSettings & { cancelled(): boolean },
+    done: Done<Value<Held>[]>,
   ): void;
-  prepare(shapes: { name: string; shape: readonly number[] }[], done: Done<void>): void;
-  profile(
-    feeds: Value[],
-    done: Done<{ nodes: string[]; kernel: string; milliseconds: number }[]>,
-  ): void;
-  shaders(): { name: string; source: string }[];
+  prepare(shapes: NamedShape[], done: Done<void>): void;
+  profile(feeds: Value<Held>[], done: Done<KernelTime[]>): void;
+  shaders(): ShaderText[];
+}
+
+export interface SessionSettings {
+  f16: boolean;
+  f32Nodes: readonly string[];
+  narrowF64: boolean;
+  dims: { name: string; size: number }[];
+  limits: { trips?: number; plannedTrips?: number; nodes?: number };
+  /** It holds for the device, from the first of its sessions that are open. */
+  memoryLimit?: number;
 }
 
 export interface Engine {
@@ -62,12 +85,7 @@ export interface Engine {
     driver: Driver,
     model: Uint8Array,
     external: { name: string; bytes: Uint8Array }[],
-    settings: {
-      f16: boolean;
-      f32Nodes: readonly string[];
-      narrowF64: boolean;
-      dims: { name: string; size: number }[];
-    },
+    settings: SessionSettings,
     done: Done<Session>,
   ): void;
 }

@@ -4,9 +4,13 @@ export interface Env {
   /** Accepted for onnxruntime-web's sake. Tilewright logs nothing. */
   logLevel?: string;
   readonly versions: Readonly<Record<string, string>>;
+  /** The most bytes of a GPU's memory that its sessions may hold. Set it before the first. */
+  memoryLimit?: number;
   readonly wasm: {
     /** Where engine.wasm is, if a bundler has not seen to it. */
     url?: string | URL;
+    /** Whether the engine has a worker of its own. By default it has one, unless it is in one. */
+    worker?: boolean;
     /** onnxruntime-web's settings are accepted, and have no effect. */
     [setting: string]: unknown;
   };

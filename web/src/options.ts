@@ -25,11 +25,13 @@ export interface SessionOptions {
   f32Nodes?: readonly string[];
   /** Computes f64 tensors in f32, rather than refusing them. */
   narrowF64?: boolean;
+  /** What a model may ask of one run: loop trips, those planned one at a time, and nodes. */
+  limits?: { trips?: number; plannedTrips?: number; nodes?: number };
   readonly [option: string]: unknown;
 }
 
 export interface RunOptions {
-  /** Ends the run with the error "cancelled" before its next submission to the GPU. */
+  /** Ends the run with the error "cancelled", between two of its submissions to the GPU. */
   signal?: AbortSignal;
   /** The same, once it is set. */
   terminate?: boolean;

@@ -1,10 +1,12 @@
-import { call, driverOf, loadEngine } from "./bridge.js";
+import { loadEngine, pageDevices } from "./bridge.js";
+import { cancellable } from "./cancellation.js";
 import type { DeviceInfo } from "./devices/gpu.js";
-import { openGpu } from "./devices/open.js";
-import type { Declaration, Session, Value } from "./engine.js";
+import type { Id } from "./devices/numbered.js";
+import { type Device, openDevice } from "./devices/open.js";
+import type { Declaration, Value } from "./engine.js";
 import { TilewrightError } from "./error.js";
-import { read } from "./files.js";
 import type { Feeds, Fetches, FileSource, RunOptions, SessionOptions } from "./options.js";
+import { filesOf, settingsOf } from "./settings.js";
 import { checkedSize, Tensor } from "./tensor.js";
 import { TYPES, type Type } from "./types.js";
 import { fill, toTensor, toValue } from "./values.js";
@@ -13,7 +15,8 @@ import { fill, toTensor, toValue } from "./values.js";
 export interface ValueMetadata {
   readonly name: string;
   readonly isTensor: true;
-  readonly type: Type;
+  /** Absent for an output whose type the model leaves out. */
+  readonly type?: Type;
   readonly shape: readonly (number | string)[];
 }
 
@@ -33,12 +36,14 @@ export interface ShaderText {
 
 /** A model on a GPU. Runs may overlap. */
 export class InferenceSession {
-  readonly inputMetadata: readonly ValueMetadata[];
+  readonly inputMetadata: readonly Required<ValueMetadata>[];
   readonly outputMetadata: readonly ValueMetadata[];
   readonly inputNames: readonly string[];
   readonly outputNames: readonly string[];
+  readonly device: DeviceInfo;
+  readonly #device: Device;
   readonly #keptOnGpu: readonly string[];
-  #session?: Session;
+  #id?: Id;
 
   /** Reads and checks an ONNX model. Its shaders are compiled by `prepare`, or by the first run. */
   static create(model: FileSource, options?: SessionOptions): Promise<InferenceSession>;
@@ -52,31 +57,32 @@ export class InferenceSession {
     const [offset, length] = rest.filter((argument) => typeof argument === "number");
     const options = (rest.find((argument) => typeof argument === "object") ?? {}) as SessionOptions;
     const settings = settingsOf(options);
-    const [engine, gpu, bytes, external] = await Promise.all([
-      loadEngine(),
-      openGpu(options.executionProviders),
-      read(model).then((all) => all.subarray(offset).subarray(0, length)),
-      Promise.all((options.externalData ?? []).map(readExternal)),
+    const source =
+      offset === undefined ? model : new Uint8Array(model as ArrayBuffer, offset, length);
+    const [device, files] = await Promise.all([
+      loadEngine().then((engine) => openDevice(engine, options.executionProviders)),
+      filesOf(source, options),
     ]);
-    const session = await call<Session>((done) =>
-      engine.openSession(driverOf(gpu), bytes, external, settings, done),
-    );
+    const opened = await device.engine("openSession", device.description, ...files, settings);
     try {
-      return new InferenceSession(session, gpu.info, options);
+      return new InferenceSession(device, opened, options);
     } catch (error) {
-      session.delete();
+      device.engine("drop", opened.id);
       throw error;
     }
   }
 
   private constructor(
-    session: unknown,
-    readonly device: DeviceInfo,
+    device: Device,
+    { id, inputs, outputs }: { id: Id; inputs: Declaration[]; outputs: Declaration[] },
     { preferredOutputLocation: location = "cpu" }: SessionOptions,
   ) {
-    this.#session = session as Session;
-    this.inputMetadata = this.#session.inputs().map(metadataOf);
-    this.outputMetadata = this.#session.outputs().map(metadataOf);
+    const { backend, name, software } = device.description;
+    this.device = { backend, name, software, gpuDevice: device.gpuDevice };
+    this.#device = device;
+    this.#id = id;
+    this.inputMetadata = inputs.map(metadataOf) as Required<ValueMetadata>[];
+    this.outputMetadata = outputs.map(metadataOf);
     this.inputNames = this.inputMetadata.map(({ name }) => name);
     this.outputNames = this.outputMetadata.map(({ name }) => name);
     if (typeof location !== "string") this.#checkOutputs(Object.keys(location));
@@ -102,20 +108,18 @@ export class InferenceSession {
       if (target === null) return this.#keptOnGpu.includes(name);
       return target?.location !== "cpu";
     };
-    const settings = {
-      deviceOutputs: this.outputNames.filter(staysOnGpu),
-      seed: options.seed,
-      cancelled: () => Boolean(options.terminate || options.signal?.aborted),
-    };
-    const values = await call<Value[]>((done) =>
-      this.#open.run(this.#valuesOf(feeds), settings, done),
+    const settings = { deviceOutputs: this.outputNames.filter(staysOnGpu), seed: options.seed };
+    const values = await this.#feeding(feeds, (inputs) =>
+      cancellable(this.#device.engine, options, (run, cancelled) =>
+        this.#device.engine("run", this.#open, inputs, settings, run, cancelled),
+      ),
     );
 
-    const outputs = new Map(values.map((value) => [value.name, toTensor(value, this.device)]));
+    const outputs = new Map(values.map((value) => [value.name, toTensor(value, this.#device)]));
     try {
       const results = Array.from(targets, ([name, target]) => {
         const output = outputs.get(name) as Tensor;
-        if (target) fill(name, target, output, this.device);
+        if (target) fill(name, target, output, this.#device);
         else outputs.delete(name);
         return [name, target ?? output];
       });
@@ -131,36 +135,40 @@ export class InferenceSession {
    */
   async prepare(shapes: Readonly<Record<string, readonly number[]>> = {}): Promise<void> {
     Object.values(shapes).forEach(checkedSize);
-    const named = Object.entries(shapes).map(([name, shape]) => ({ name, shape }));
-    await call<void>((done) => this.#open.prepare(named, done));
+    const named = Object.entries(shapes).map(([name, shape]) => ({ name, shape: [...shape] }));
+    await this.#device.engine("prepare", this.#open, named);
   }
 
   /** Runs the model with its dispatches timed one at a time. */
   profile(feeds: Feeds): Promise<KernelTime[]> {
-    return call((done) => this.#open.profile(this.#valuesOf(feeds), done));
+    return this.#feeding(feeds, (inputs) => this.#device.engine("profile", this.#open, inputs));
   }
 
   /** The shaders of everything that has been planned so far. */
-  shaders(): ShaderText[] {
-    return this.#open.shaders();
+  async shaders(): Promise<ShaderText[]> {
+    return this.#device.engine("shaders", this.#open);
   }
 
   /** Frees the model's memory once its runs have ended. Outputs on the GPU stay valid. */
   async release(): Promise<void> {
-    this.#session?.delete();
-    this.#session = undefined;
+    const id = this.#id;
+    this.#id = undefined;
+    if (id) await this.#device.engine("drop", id);
   }
 
-  get #open(): Session {
-    if (!this.#session) throw new TilewrightError("invalid_input", "the session was released");
-    return this.#session;
+  get #open(): Id {
+    if (!this.#id) throw new TilewrightError("invalid_input", "the session was released");
+    return this.#id;
   }
 
-  #valuesOf(feeds: Feeds): Value[] {
+  async #feeding<T>(feeds: Feeds, work: (inputs: Value<Id>[]) => Promise<T>): Promise<T> {
     if (typeof feeds !== "object" || !feeds || Array.isArray(feeds) || feeds instanceof Tensor) {
       throw new TilewrightError("invalid_input", "the inputs must be an object of named tensors");
     }
-    return Object.entries(feeds).map(([name, tensor]) => toValue(name, tensor, this.device));
+    const inputs = Object.entries(feeds).map(([name, each]) => toValue(name, each, this.#device));
+    // The number of a lent buffer is good only while something holds the buffer.
+    const lent = inputs.map(({ buffer }) => buffer && pageDevices.buffer(buffer));
+    return work(inputs).finally(() => lent);
   }
 
   #checkOutputs(names: Iterable<string>): void {
@@ -182,26 +190,7 @@ function isFetches(argument: object | undefined): boolean {
 }
 
 function metadataOf({ name, dtype, shape }: Declaration): ValueMetadata {
-  return { name, isTensor: true, type: TYPES[dtype], shape };
-}
-
-async function readExternal(file: NonNullable<SessionOptions["externalData"]>[number]) {
-  const { path, data } = typeof file === "string" ? { path: file, data: file } : file;
-  return { name: path.replace(/^\.\//, ""), bytes: await read(data) };
-}
-
-function settingsOf(options: SessionOptions) {
-  const { precision = "f32", f32Nodes = [], freeDimensionOverrides: dims = {} } = options;
-  if (precision !== "f32" && precision !== "f16") {
-    throw new TilewrightError("invalid_input", `the precision is f32 or f16, not ${precision}`);
-  }
-  checkedSize(Object.values(dims));
-  return {
-    f16: precision === "f16",
-    f32Nodes: f32Nodes.map(String),
-    narrowF64: Boolean(options.narrowF64),
-    dims: Object.entries(dims).map(([name, size]) => ({ name, size })),
-  };
+  return { name, isTensor: true, type: dtype === undefined ? undefined : TYPES[dtype], shape };
 }
 
 /** The names that onnxruntime-web gives these types. */

@@ -1,5 +1,5 @@
-import type { DeviceInfo } from "./devices/gpu.js";
-import type { Held } from "./engine.js";
+import type { Id } from "./devices/numbered.js";
+import type { Device } from "./devices/open.js";
 import { TilewrightError } from "./error.js";
 import {
   type FromImageOptions,
@@ -16,7 +16,7 @@ export type DataLocation = "cpu" | "gpu-buffer" | "texture" | "none";
 export interface Resident {
   gpuBuffer?: GPUBuffer;
   /** For a session's output: the engine's own tensor, and the device that has it. */
-  output?: { held: Held; device: DeviceInfo };
+  output?: { held: Id; device: Device };
   download?(): Promise<Data>;
   dispose?(): void;
 }

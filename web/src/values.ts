@@ -1,7 +1,9 @@
 // Tensors on their way into the engine, and out of it.
-import { call } from "./bridge.js";
-import { aligned, type DeviceBuffer, type DeviceInfo } from "./devices/gpu.js";
-import type { Held, Value } from "./engine.js";
+import { pageDevices } from "./bridge.js";
+import { aligned, type DeviceBuffer } from "./devices/gpu.js";
+import type { Id } from "./devices/numbered.js";
+import { type Device, isSame } from "./devices/open.js";
+import type { Value } from "./engine.js";
 import { TilewrightError } from "./error.js";
 import { bytesOf } from "./files.js";
 import { checkedSize, Tensor } from "./tensor.js";
@@ -29,57 +31,64 @@ function usableBuffer(role: string, tensor: Tensor, usage: "STORAGE" | "COPY_DST
   return gpuBuffer;
 }
 
-const borrowed = new WeakMap<GPUBuffer, DeviceBuffer>();
+const lent = new WeakMap<GPUBuffer, { buffer: DeviceBuffer; id: Id }>();
 
-function borrow(gpuBuffer: GPUBuffer): DeviceBuffer {
-  const buffer = borrowed.get(gpuBuffer) ?? { gpuBuffer, bytes: gpuBuffer.size, destroy() {} };
-  borrowed.set(gpuBuffer, buffer);
-  return buffer;
+/** The same buffer keeps its number, so that recordings stay of use. */
+function lend(gpuBuffer: GPUBuffer): Id {
+  let loan = lent.get(gpuBuffer);
+  if (!loan) {
+    const buffer = { gpuBuffer, bytes: gpuBuffer.size, destroy() {} };
+    loan = { buffer, id: pageDevices.lend(buffer) };
+    lent.set(gpuBuffer, loan);
+  }
+  return loan.id;
 }
 
 /** Takes onnxruntime's tensors too, and those that have been through `postMessage`. */
-export function toValue(name: string, tensor: Tensor, device: DeviceInfo): Value {
+export function toValue(name: string, tensor: Tensor, device: Device): Value<Id> {
   const role = `input "${name}"`;
   if (typeof tensor?.type !== "string") refuse(role, "is not a Tensor");
   if (tensor.location === "none") refuse(role, "was disposed of");
   const bytes = byteLength(tensor);
-  const value = { name, dtype: TYPES.indexOf(tensor.type), shape: tensor.dims };
+  const value = { name, dtype: TYPES.indexOf(tensor.type), shape: [...tensor.dims] };
   if (bytes === 0) return { ...value, bytes: new Uint8Array() };
 
   if (tensor.location === "gpu-buffer" || tensor.location === "texture") {
     const output = tensor.resident?.output;
-    if (output?.device === device) return { ...value, held: output.held };
+    if (output && isSame(output.device, device)) return { ...value, held: output.held };
     if (output || !device.gpuDevice) refuse(role, "is on another device");
-    return { ...value, buffer: borrow(usableBuffer(role, tensor, "STORAGE", 16)) };
+    const gpuBuffer = usableBuffer(role, tensor, "STORAGE", 16);
+    return { ...value, buffer: lend(gpuBuffer), capacity: gpuBuffer.size };
   }
   const data = tensor.data ?? Reflect.get(tensor, "cpuData");
   if (data?.byteLength !== bytes) {
     refuse(role, `is ${tensor.type}[${tensor.dims}], but does not have ${bytes} bytes`);
   }
-  return { ...value, bytes: bytesOf(data) };
+  return { ...value, bytes: bytesOf(data).slice() };
 }
 
 /** Frees the memory of outputs that were dropped without `dispose`. */
-const forgotten = new FinalizationRegistry<Held>((held) => held.delete());
+const forgotten = new FinalizationRegistry<() => void>((drop) => drop());
 
-export function toTensor({ dtype, shape, bytes, held, buffer }: Value, device: DeviceInfo): Tensor {
+export function toTensor({ dtype, shape, bytes, held, buffer }: Value<Id>, device: Device): Tensor {
   const type = TYPES[dtype];
   if (!held) return new Tensor(type, fromBytes(type, bytes as Uint8Array), shape);
+  const drop = () => device.engine("drop", held);
   const tensor = Tensor.onGpu(type, shape, {
-    gpuBuffer: buffer?.gpuBuffer,
+    gpuBuffer: buffer && device.gpuDevice ? pageDevices.buffer(buffer).gpuBuffer : undefined,
     output: { held, device },
-    download: async () => fromBytes(type, await call((done) => held.download(done))),
+    download: async () => fromBytes(type, await device.engine("download", held)),
     dispose() {
-      forgotten.unregister(held);
-      held.delete();
+      forgotten.unregister(drop);
+      drop();
     },
   });
-  forgotten.register(tensor, held, held);
+  forgotten.register(tensor, drop, drop);
   return tensor;
 }
 
 /** Moves an output into the tensor that the caller has provided for it. */
-export function fill(name: string, target: Tensor, output: Tensor, device: DeviceInfo): void {
+export function fill(name: string, target: Tensor, output: Tensor, device: Device): void {
   const role = `the tensor for output "${name}"`;
   const [given, needed] = [target, output].map(({ type, dims }) => `${type}[${dims}]`);
   if (given !== needed) refuse(role, `must be ${needed}, but is ${given}`);

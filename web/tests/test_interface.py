@@ -5,9 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import save_model
+from support import parse_model, save_model
+
+import onnx
 
 OPEN = 'const session = await InferenceSession.create("model.onnx", given ?? {});'
+# WebGL2 is driven from the engine's thread, so a test that watches it keeps the engine in the page.
+WATCHED = f"env.wasm.worker = Boolean(await navigator.gpu.requestAdapter()); {OPEN}"
 only_webgpu = pytest.mark.parametrize("backend", ["webgpu"])
 only_webgl = pytest.mark.parametrize("backend", ["webgl"])
 
@@ -191,7 +195,7 @@ def test_release_frees_the_gpus_memory(tab):
         count(GPUBuffer, "destroy", (buffer) => -isStorage(buffer));
         count(WebGL2RenderingContext, "createTexture", () => 1);
         count(WebGL2RenderingContext, "deleteTexture", (_, texture) => (texture ? -1 : 0));
-        {OPEN}
+        {WATCHED}
         const after = async (runs) => {{
           for (let i = 0; i < runs; i++) await session.run({{ x: floats(1, 2) }}, ["twice"]);
           return alive;
@@ -211,7 +215,7 @@ def test_a_lost_device_is_an_error_and_the_next_session_works(tab, when):
         OffscreenCanvas.prototype.getContext = function (...given) {{
           return (gl = getContext.apply(this, given));
         }};
-        {OPEN}
+        {WATCHED}
         const x = floats(1, 2, 3), run = () => failure(() => session.run({{ x }}));
         await run();
         const running = "{when}" === "during" ? run() : null;
@@ -226,10 +230,10 @@ def test_a_lost_device_is_an_error_and_the_next_session_works(tab, when):
 
 
 def test_prepare_compiles_ahead_and_profile_names_the_nodes(tab, backend):
-    found = tab.evaluate(f"""{OPEN}
-        const before = session.shaders();
+    found = tab.evaluate(f"""{WATCHED}
+        const before = await session.shaders();
         await session.prepare({{ x: [3] }});
-        const prepared = session.shaders();
+        const prepared = await session.shaders();
         GPUDevice.prototype.createShaderModule = null;
         WebGL2RenderingContext.prototype.createShader = null;
         const {{ twice }} = await session.run({{ x: floats(1, 2, 3) }});
@@ -246,7 +250,7 @@ def test_prepare_compiles_ahead_and_profile_names_the_nodes(tab, backend):
 
 def test_the_event_loop_turns_while_shaders_compile(tab):
     """The calls that would wait for the compiler are either absent, or made in a later task."""
-    found = tab.evaluate(f"""{OPEN}
+    found = tab.evaluate(f"""{WATCHED}
         let turned = false, blocked = false;
         const {{ port1, port2 }} = new MessageChannel();
         port1.onmessage = () => (turned = true);
@@ -262,8 +266,69 @@ def test_the_event_loop_turns_while_shaders_compile(tab):
         }};
         GPUDevice.prototype.createComputePipeline = () => (blocked = true);
         await session.prepare({{ x: [3] }});
-        return [blocked, session.shaders().length > 0];""")
+        return [blocked, (await session.shaders()).length > 0];""")
     assert found == [False, True]
+
+
+def test_the_pages_thread_neither_plans_nor_copies_much_at_once(tab):
+    model = parse_model("(int64[2] at) => (float[2] y) { y = Gather(table, at) }")
+    table = np.arange(5_000_001, dtype=np.float32)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(table, "table"))
+    onnx.save(model, "model.onnx")
+    found, largest = tab.evaluate("""
+        WebAssembly.instantiate = OffscreenCanvas.prototype.getContext = null;
+        let largest = 0;
+        const { writeBuffer } = GPUQueue.prototype;
+        GPUQueue.prototype.writeBuffer = function (buffer, offset, data) {
+          largest = Math.max(largest, data.byteLength);
+          writeBuffer.call(this, buffer, offset, data);
+        };
+        const bytes = await (await fetch("model.onnx")).bytes();
+        const session = await InferenceSession.create(bytes);
+        const at = new Tensor("int64", [1234567, -1]);
+        const { y } = await session.run({ at });
+        return [[...y.data, bytes.length > 0, at.data.length], largest];""")
+    assert found == [1234567, 5_000_000, True, 2]
+    assert largest <= 4 << 20
+
+
+def test_works_in_a_page_that_forbids_workers(tab):
+    policy = """<meta http-equiv="Content-Security-Policy" content="worker-src 'none'">"""
+    Path("strict.html").write_text(f'<!doctype html>{policy}<link rel="icon" href="data:,">')
+    tab.page.goto("/strict.html")
+    found = tab.evaluate(f"{OPEN} return [...(await session.run({{ x: floats(2) }})).square.data];")
+    assert found == [4]
+    assert not tab.page.workers
+
+
+@only_webgl
+def test_a_long_run_can_be_cancelled_or_limited(tab):
+    save_model("""(float[1] x) => (float[1] y) {
+        trips = Constant<value = int64 {8000}>()
+        yes = Constant<value = bool {1}>()
+        y = Loop(trips, yes, x) <body = f (int64 i, bool go, float[1] a) => (bool on, float[1] b) {
+            b = Add(a, a)
+            least = ReduceMin<keepdims = 0>(b)
+            on = Equal(least, least)
+        }>
+    }""")
+    cancelled, limited = tab.evaluate(f"""{OPEN}
+        const options = {{}}, running = failure(() => session.run({{ x: floats(0) }}, options));
+        options.terminate = true;
+        const strict = await InferenceSession.create("model.onnx", {{ limits: {{ nodes: 20 }} }});
+        return [await running, await failure(() => strict.run({{ x: floats(0) }}))];""")
+    assert cancelled.startswith("cancelled")
+    assert "limit on nodes" in limited
+
+
+@only_webgl
+def test_the_gpus_memory_can_be_limited(tab):
+    refusal, square = tab.evaluate(f"""env.memoryLimit = 1 << 20; {OPEN}
+        const large = new Tensor(new Float32Array(1 << 20));
+        return [await failure(() => session.run({{ x: large }})),
+                [...(await session.run({{ x: floats(3) }})).square.data]];""")
+    assert refusal.startswith("out_of_memory")
+    assert square == [9]
 
 
 def test_works_in_a_worker(tab, backend):

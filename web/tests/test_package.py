@@ -53,6 +53,16 @@ def test_what_a_page_downloads_is_small(tarball):
     assert sum(sizes.values()) <= MOST_GZIPPED_BYTES
 
 
+def test_the_licences_of_what_is_compiled_in_come_along(tarball):
+    with tarfile.open(tarball) as package:
+        notices = package.extractfile("package/dist/LICENSES.txt").read().decode()
+        assert "package/LICENSE" in package.getnames()
+    for holder in ["Emscripten authors", "Rich Felker", "LLVM", "Victor Zverovich"]:
+        assert holder in notices
+    assert (WEB / "demo/dist/LICENSES.txt").read_text() == notices
+    assert "npyjs" in (WEB / "demo/dist/LICENSES.md").read_text()
+
+
 def test_the_types_check(app):
     flags = ["--strict", "--noEmit", "--target", "es2022", "--module", "nodenext", "--types", ""]
     npm("exec", "--", "tsc", *flags, "types.ts", cwd=app)
@@ -69,6 +79,7 @@ def assert_the_example_finds_edges(page, address):
     )
     edges = reference(EDGES, {"picture": np.float32(rgb.transpose(2, 0, 1)[None] / 255)})["edges"]
     np.testing.assert_allclose(drawn[1::4], np.minimum(255 * edges.ravel(), 255), atol=0.501)
+    assert len(page.workers) == 1
 
 
 def test_the_example_in_a_built_app(app, page):

@@ -18,6 +18,9 @@ export async function until(ready: () => boolean): Promise<void> {
   }
 }
 
+/** This much can be copied without holding up a frame. */
+export const PIECE_BYTES = 4 << 20;
+
 const SLICE_MILLISECONDS = 8;
 
 /** `items.map(convert)`, with pauses in which the page can draw and respond. */

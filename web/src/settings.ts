@@ -1,0 +1,40 @@
+// A session's options, checked and in the form that the engine takes.
+import type { SessionSettings } from "./engine.js";
+import { env } from "./env.js";
+import { TilewrightError } from "./error.js";
+import { read } from "./files.js";
+import type { FileSource, SessionOptions } from "./options.js";
+import { checkedSize } from "./tensor.js";
+
+export function settingsOf(options: SessionOptions): SessionSettings {
+  const { precision = "f32", f32Nodes = [], freeDimensionOverrides: dims = {} } = options;
+  if (precision !== "f32" && precision !== "f16") {
+    throw new TilewrightError("invalid_input", `the precision is f32 or f16, not ${precision}`);
+  }
+  checkedSize(Object.values(dims));
+  const limits = { ...options.limits };
+  for (const [name, limit] of Object.entries({ ...limits, memory: env.memoryLimit })) {
+    if (limit === undefined || (Number.isSafeInteger(limit) && limit > 0)) continue;
+    throw new TilewrightError(
+      "invalid_input",
+      `the limit on ${name} must be a positive whole number, not ${limit}`,
+    );
+  }
+  return {
+    f16: precision === "f16",
+    f32Nodes: f32Nodes.map(String),
+    narrowF64: Boolean(options.narrowF64),
+    dims: Object.entries(dims).map(([name, size]) => ({ name, size })),
+    limits,
+    memoryLimit: env.memoryLimit,
+  };
+}
+
+/** The model's own file, and those of its external data. */
+export function filesOf(model: FileSource, { externalData = [] }: SessionOptions) {
+  const external = externalData.map(async (file) => {
+    const { path, data } = typeof file === "string" ? { path: file, data: file } : file;
+    return { name: path.replace(/^\.\//, ""), contents: await read(data) };
+  });
+  return Promise.all([read(model), Promise.all(external)]);
+}
