@@ -8,7 +8,7 @@
 namespace tw = tilewright;
 
 static_assert(TW_INTERNAL == static_cast<int>(tw::ErrorKind::internal));
-static_assert(TW_GLES == static_cast<int>(tw::Backend::gles));
+static_assert(TW_GLES - TW_VULKAN == static_cast<int>(tw::Backend::gles));
 static_assert(TW_F64 == static_cast<int>(tw::DType::f64));
 
 struct tw_error {
@@ -35,12 +35,13 @@ struct tw_model {
 
   std::vector<tw_tensor_info> describe(const std::vector<tw::TensorInfo>& declared) {
     std::vector<tw_tensor_info> infos;
-    for (const auto& [name, dtype, shape] : declared) {
+    for (const auto& [name, dtype, shape, has_dtype] : declared) {
       std::vector<int64_t>& sizes = shapes.emplace_back();
       for (const tw::Extent& extent : shape.value_or(std::vector<tw::Extent>())) {
         sizes.push_back(std::holds_alternative<int64_t>(extent) ? std::get<int64_t>(extent) : -1);
       }
       infos.push_back({name.c_str(),
+                       has_dtype,
                        static_cast<tw_dtype>(dtype),
                        shape.has_value(),
                        {sizes.size(), sizes.data()}});
@@ -107,6 +108,14 @@ std::vector<int64_t> sizes_of(tw_shape shape) {
   return {sizes.begin(), sizes.end()};
 }
 
+tw::Limits limits_of(const tw_limits& chosen) {
+  tw::Limits limits;
+  if (chosen.trips != 0) limits.trips = chosen.trips;
+  if (chosen.planned_trips != 0) limits.planned_trips = chosen.planned_trips;
+  if (chosen.nodes != 0) limits.nodes = chosen.nodes;
+  return limits;
+}
+
 /// Stores a new handle to what `make` returns.
 template <class Handle, class Make>
 tw_error* create(Handle** result, Make make) {
@@ -130,12 +139,14 @@ void tw_error_free(tw_error* error) {
   if (error != &no_host_memory) delete error;
 }
 
-tw_error* tw_device_open(tw_backend backend, int index, tw_device** device) {
+tw_error* tw_device_open(const tw_device_options* options, tw_device** device) {
   return create(device, [&] {
+    const auto [backend, index, memory_limit] = options != nullptr ? *options : tw_device_options{};
     require(backend >= TW_BEST_BACKEND && backend <= TW_GLES, "there is no such back end");
-    tw::DeviceOptions options{.index = index};
-    if (backend != TW_BEST_BACKEND) options.backend = static_cast<tw::Backend>(backend);
-    return tw::Device(options);
+    tw::DeviceOptions chosen{.index = index};
+    if (backend != TW_BEST_BACKEND) chosen.backend = static_cast<tw::Backend>(backend - TW_VULKAN);
+    if (memory_limit != 0) chosen.memory_limit = memory_limit;
+    return tw::Device(chosen);
   });
 }
 
@@ -203,7 +214,8 @@ tw_error* tw_session_create(const tw_device* device, const tw_model* model,
     return tw::Session(given(device, "the device").device, given(model, "the model").model,
                        {.precision = chosen.f16 ? tw::Precision::f16 : tw::Precision::f32,
                         .tuning = chosen.tuning != nullptr ? chosen.tuning : "",
-                        .narrow_f64 = chosen.narrow_f64});
+                        .narrow_f64 = chosen.narrow_f64,
+                        .limits = limits_of(chosen.limits)});
   });
 }
 

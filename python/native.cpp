@@ -107,11 +107,13 @@ void bind_device(nb::module_& module) {
   nb::class_<Device>(module, "Device")
       .def_static(
           "open",
-          [](std::optional<Backend> backend, std::optional<int> index) {
-            return Device({.backend = backend, .index = index});
+          [](std::optional<Backend> backend, std::optional<int> index,
+             std::optional<std::int64_t> memory_limit) {
+            return Device({.backend = backend, .index = index, .memory_limit = memory_limit});
           },
-          nb::arg().none(), nb::arg().none(), WithoutGil())
+          nb::arg().none(), nb::arg().none(), nb::arg().none(), WithoutGil())
       .def_prop_ro("info", &Device::info)
+      .def("peak_memory", &Device::peak_memory, WithoutGil())
       .def("upload", &Device::upload, WithoutGil());
 }
 
@@ -119,6 +121,7 @@ void bind_model(nb::module_& module) {
   nb::class_<TensorInfo>(module, "TensorInfo")
       .def_ro("name", &TensorInfo::name)
       .def_ro("dtype", &TensorInfo::dtype)
+      .def_ro("has_dtype", &TensorInfo::has_dtype)
       .def_ro("shape", &TensorInfo::shape);
 
   nb::class_<Model>(module, "Model")
@@ -148,13 +151,19 @@ void bind_session(nb::module_& module) {
           "raised", [](const Flag& flag) { return flag.raised.load(); },
           [](Flag& flag, bool raised) { flag.raised = raised; });
 
+  nb::class_<Limits>(module, "Limits")
+      .def_rw("trips", &Limits::trips)
+      .def_rw("planned_trips", &Limits::planned_trips)
+      .def_rw("nodes", &Limits::nodes);
+
   nb::class_<SessionOptions>(module, "SessionOptions")
       .def(nb::init())
       .def_rw("precision", &SessionOptions::precision)
       .def_rw("f32_nodes", &SessionOptions::f32_nodes)
       .def_rw("dims", &SessionOptions::dims)
       .def_rw("tuning", &SessionOptions::tuning)
-      .def_rw("narrow_f64", &SessionOptions::narrow_f64);
+      .def_rw("narrow_f64", &SessionOptions::narrow_f64)
+      .def_rw("limits", &SessionOptions::limits);
 
   nb::class_<KernelTime>(module, "KernelTime")
       .def_ro("nodes", &KernelTime::nodes)

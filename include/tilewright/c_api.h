@@ -40,10 +40,16 @@ TILEWRIGHT_API tw_error_kind tw_error_get_kind(const tw_error* error);
 TILEWRIGHT_API const char* tw_error_message(const tw_error* error);
 TILEWRIGHT_API void tw_error_free(tw_error* error);
 
-typedef enum tw_backend { TW_BEST_BACKEND = -1, TW_VULKAN, TW_WEBGPU, TW_GLES } tw_backend;
+typedef enum tw_backend { TW_BEST_BACKEND, TW_VULKAN, TW_WEBGPU, TW_GLES } tw_backend;
 
-/// Index 0 is the back end's best device.
-TILEWRIGHT_API tw_error* tw_device_open(tw_backend backend, int index, tw_device** device);
+/// All zeros, or NULL in its place, means the best device.
+typedef struct tw_device_options {
+  tw_backend backend;
+  int index;             ///< Among the back end's devices, best first.
+  int64_t memory_limit;  ///< The most bytes that its sessions and tensors may hold, if not 0.
+} tw_device_options;
+
+TILEWRIGHT_API tw_error* tw_device_open(const tw_device_options* options, tw_device** device);
 TILEWRIGHT_API const char* tw_device_name(const tw_device* device);
 TILEWRIGHT_API bool tw_device_is_software(const tw_device* device);
 TILEWRIGHT_API void tw_device_free(tw_device* device);
@@ -83,6 +89,7 @@ TILEWRIGHT_API void tw_tensor_free(tw_tensor* tensor);
 /// An input or output as the model declares it.
 typedef struct tw_tensor_info {
   const char* name;
+  bool has_dtype;  ///< If not, only a run tells it.
   tw_dtype dtype;
   bool has_shape;  ///< If not, even the rank is open.
   tw_shape shape;  ///< A size that may change between runs is -1.
@@ -95,11 +102,19 @@ TILEWRIGHT_API const tw_tensor_info* tw_model_inputs(const tw_model* model, size
 TILEWRIGHT_API const tw_tensor_info* tw_model_outputs(const tw_model* model, size_t* count);
 TILEWRIGHT_API void tw_model_free(tw_model* model);
 
+/// What a model may ask of one run, as in limits.h. Each that is 0 has its default.
+typedef struct tw_limits {
+  int64_t trips;
+  int64_t planned_trips;
+  int64_t nodes;
+} tw_limits;
+
 /// All zeros, or NULL in its place, means the defaults.
 typedef struct tw_session_options {
   bool f16;            ///< Store and multiply f32 weights and activations as f16.
   bool narrow_f64;     ///< Compute f64 in f32 if the device lacks it.
   const char* tuning;  ///< The text of a file that `tilewright tune` wrote.
+  tw_limits limits;
 } tw_session_options;
 
 TILEWRIGHT_API tw_error* tw_session_create(const tw_device* device, const tw_model* model,

@@ -35,6 +35,8 @@ class Device:
 
     backend: Backend | None = None
     index: int | None = None
+    #: The most bytes of its memory that the sessions and tensors of this choice may hold together.
+    memory_limit: int | None = None
 
     def __post_init__(self) -> None:
         if self.backend is not None:
@@ -44,19 +46,28 @@ class Device:
     def info(self) -> DeviceInfo:
         return describe(opened(self).info)
 
+    @property
+    def peak_memory(self) -> int:
+        """The most bytes of its memory that this process has held at once."""
+        return opened(self).peak_memory()
+
 
 _lock = threading.Lock()
 _by_choice: dict[Device, _native.Device] = {}
 
 
 def opened(choice: Device) -> _native.Device:
-    """Choices that name the same device share it, and so can share tensors."""
+    """Choices that name the same device and limit share it, and so can share tensors."""
     with _lock:
         if choice not in _by_choice:
             backend = None if choice.backend is None else _native.Backend[choice.backend]
-            device = _native.Device.open(backend, choice.index)
+            device = _native.Device.open(backend, choice.index, choice.memory_limit)
             info = describe(device.info)
-            same = [other for other in _by_choice.values() if describe(other.info) == info]
+            same = [
+                other
+                for its, other in _by_choice.items()
+                if describe(other.info) == info and its.memory_limit == choice.memory_limit
+            ]
             _by_choice[choice] = same[0] if same else device
             if info.software and not same:
                 message = f"Tilewright is running on {info.name}, a software driver and not a GPU"

@@ -63,12 +63,14 @@ def list_devices() -> list[DeviceInfo]: ...
 class Device:
     info: DeviceInfo
     @staticmethod
-    def open(backend: Backend | None, index: int | None, /) -> Device: ...
+    def open(backend: Backend | None, index: int | None, memory_limit: int | None, /) -> Device: ...
+    def peak_memory(self) -> int: ...
     def upload(self, tensor: Tensor, /) -> Tensor: ...
 
 class TensorInfo:
     name: str
     dtype: DType
+    has_dtype: bool
     shape: list[int | str] | None
 
 class Model:
@@ -83,12 +85,18 @@ class Model:
 class Flag:
     raised: bool
 
+class Limits:
+    trips: int
+    planned_trips: int
+    nodes: int
+
 class SessionOptions:
     precision: Precision
     f32_nodes: set[str]
     dims: dict[str, int]
     tuning: str
     narrow_f64: bool
+    limits: Limits
 
 class KernelTime:
     nodes: list[str]

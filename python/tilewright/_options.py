@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Literal
+from typing import Literal, get_args
 
 from . import _native
 from ._device import Device
 from .errors import require_among
+
+Limit = Literal["trips", "planned_trips", "nodes"]
 
 
 class GraphOptimizationLevel(IntEnum):
@@ -35,6 +37,8 @@ class SessionOptions:
     tuning: str = ""
     #: On a device without f64, computes f64 tensors in f32 rather than refusing them.
     narrow_f64: bool = False
+    #: What a model may ask of one run, where that differs from the defaults.
+    limits: dict[Limit, int] = field(default_factory=dict)
 
     # These have no effect.
     graph_optimization_level: GraphOptimizationLevel = GraphOptimizationLevel.ORT_ENABLE_ALL
@@ -61,6 +65,9 @@ class SessionOptions:
         options.dims = dict(self.dims)
         options.tuning = self.tuning
         options.narrow_f64 = self.narrow_f64
+        for name, most in self.limits.items():
+            require_among(get_args(Limit), name, "limit")
+            setattr(options.limits, name, most)
         return options
 
 

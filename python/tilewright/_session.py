@@ -27,7 +27,7 @@ class NodeArg:
     """An input or output as the model declares it."""
 
     name: str
-    type: str  #: Such as "tensor(float)".
+    type: str  #: Such as "tensor(float)". Empty for an output whose type the model leaves out.
     shape: list[int | str | None]  #: Empty if the rank is open.
 
 
@@ -45,7 +45,7 @@ class KernelTime:
 
 def node_arg(info: _native.TensorInfo) -> NodeArg:
     shape = [None if extent == "" else extent for extent in info.shape or []]
-    return NodeArg(info.name, onnx_type(info.dtype), shape)
+    return NodeArg(info.name, onnx_type(info.dtype) if info.has_dtype else "", shape)
 
 
 class InferenceSession:

@@ -249,6 +249,20 @@ def test_a_wrong_call_is_explained(step, names, feed, words):
     assert all(word in str(raised.value) for word in words), raised.value
 
 
+def test_limits_can_be_set():
+    graph = "(float[n] x) => (float[n] y) { a = Neg(x) b = Neg(a) y = Abs(b) }"
+    with pytest.raises(tilewright.Error, match="limit on nodes"):
+        session_of(graph, limits={"nodes": 2}).run(None, {"x": [1]})
+    with pytest.raises(tilewright.errors.InvalidInputError, match="planned_trips"):
+        session_of(graph, limits={"loops": 2})
+
+    session = session_of(graph, device=(device := tilewright.Device(memory_limit=1 << 20)))
+    with pytest.raises(tilewright.errors.OutOfMemoryError):
+        session.run(None, {"x": np.ones(1 << 20, np.float32)})
+    assert session.run(None, {"x": [-3]}) == [3]
+    assert 0 < device.peak_memory <= 1 << 20
+
+
 def test_errors_have_types():
     with pytest.raises(errors.FileError, match=r"absent\.onnx"):
         tilewright.InferenceSession("absent.onnx")
