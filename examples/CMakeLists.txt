@@ -5,8 +5,8 @@ project(tilewright_examples LANGUAGES C CXX)
 set(CMAKE_CXX_STANDARD 20)
 find_package(tilewright 0.1 REQUIRED)
 
-add_executable(run_c run.c)
-target_link_libraries(run_c PRIVATE tilewright::tilewright)
+add_executable(embed_c embed.c)
+target_link_libraries(embed_c PRIVATE tilewright::tilewright)
 
-add_executable(run_cpp run.cpp)
-target_link_libraries(run_cpp PRIVATE tilewright::tilewright)
+add_executable(embed_cpp embed.cpp)
+target_link_libraries(embed_cpp PRIVATE tilewright::tilewright)

@@ -2,21 +2,26 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 import venv
+import zipfile
 from pathlib import Path
 
 import minilm
 import numpy as np
 import pytest
 import samples
-from support import ROOT, assert_same_answers, reference, save_model
+from support import ROOT, assert_same_answers, reference
 
 pytestmark = pytest.mark.usefixtures("mesas_optimiser")
 
 BUILD = Path(os.environ["TILEWRIGHT_BUILD"])
-TRIPLE = "(float[1,N] x) => (float[1,N] y) { t = Add(x, x) y = Add(t, x) }"
+
+# What ./dev sets in order to build. A user has none of it.
+BUILD_SETTINGS = ["CMAKE_PREFIX_PATH", "CONDA_PREFIX", "CXX", "LDFLAGS", "PYTHONPATH"]
 
 
 def call(*command, status=0, **options):
@@ -29,10 +34,14 @@ def test_a_cmake_project_uses_the_installed_library():
     call("cmake", "--install", BUILD, "--prefix", prefix := Path("prefix").absolute())
     call("cmake", "-GNinja", "-S", ROOT / "examples", "-Bbuild", f"-DCMAKE_PREFIX_PATH={prefix}")
     call("cmake", "--build", "build")
-    for program in ["build/run_c", "build/run_cpp"]:
-        assert call(program, save_model(TRIPLE), 1, -2.5).split() == ["3", "-7.5"]
+    tokens = np.array([[101, 1037, 3407, 4937, 102]])
+    inputs = {"input_ids": tokens, "attention_mask": 0 * tokens + 1, "token_type_ids": 0 * tokens}
+    expected = reference(minilm.published(), inputs)["last_hidden_state"][0].mean(axis=0)
+    for program in ["build/embed_c", "build/embed_cpp"]:
+        printed = call(program, minilm.published(), *tokens[0])
+        assert_same_answers({"mean": np.float32(printed.split())}, {"mean": expected})
         assert "absent.onnx" in call(program, "absent.onnx", 1, status=1)
-    assert "f32[1,N]" in call(prefix / "bin/tilewright", "inspect", "model.onnx")
+    assert "input_ids" in call(prefix / "bin/tilewright", "inspect", minilm.published())
 
 
 def test_the_library_exports_only_what_its_headers_declare():
@@ -54,32 +63,68 @@ def test_the_library_exports_only_what_its_headers_declare():
 
 
 @pytest.fixture
-def wheel():
-    """With the flags of the build under test, so that the compiler's cache has every object."""
+def user():
+    """Makes a new virtual environment, and gives the variables of a shell that knows no other."""
+    venv.create("venv")
+    variables = {name: value for name, value in os.environ.items() if name not in BUILD_SETTINGS}
+    return variables | {"PATH": os.defpath}
+
+
+def install(user, *arguments):
+    pip = [sys.executable, "-m", "pip", "--python", "venv"]
+    call(*pip, "install", "--no-compile", *arguments, env=user)
+
+
+def assert_small_and_licensed(wheel):
+    print(f"{wheel.name} has {wheel.stat().st_size} bytes")
+    assert wheel.stat().st_size <= 10e6
+    licensed = set(re.findall(r"/licenses/([^/\s]+)", " ".join(zipfile.ZipFile(wheel).namelist())))
+    compiled_in = {"LICENSE", "cli11", "nanobind", "nlohmann_json", "vulkan-memory-allocator"}
+    assert licensed >= compiled_in | {"fmt", "glslang", "libzip", "openssl", "spirv-tools"}
+
+
+def assert_needs_only_a_driver(user):
+    (module,) = Path("venv").rglob("tilewright/_native*.so")
+    for library in re.findall(r"=> (\S+)", call("ldd", module)):
+        assert library.startswith((str(Path("venv").absolute()), "/lib", "/usr/lib"))
+
+    model, inputs = minilm.published(), samples.minilm_inputs()
+    np.savez("inputs.npz", **inputs)
+    script = f"""
+import numpy as np, tilewright
+(states,) = tilewright.InferenceSession({str(model)!r}).run(None, dict(np.load("inputs.npz")))
+np.savez("outputs.npz", last_hidden_state=states)"""
+    call("venv/bin/python", "-c", script, env=user)
+    assert_same_answers(dict(np.load("outputs.npz")), reference(model, inputs))
+    assert "input_ids" in call("venv/bin/tilewright", "inspect", model, env=user)
+
+    no_drivers = {"VK_DRIVER_FILES": "none.json", "__EGL_VENDOR_LIBRARY_FILENAMES": "none.json"}
+    message = call("venv/bin/python", "-c", script, status=1, env=user | no_drivers)
+    assert "NoDeviceError" in message and "mesa-vulkan-drivers" in message
+
+
+def test_pip_installs_the_wheel(user):
+    # With the flags of the build under test, so that the compiler's cache has every object.
     flags = re.search(r"CMAKE_CXX_FLAGS_RELEASE:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text())
     settings = [f"-Cbuild-dir={BUILD}-wheel", f"-Ccmake.define.CMAKE_CXX_FLAGS_RELEASE={flags[1]}"]
     command = [sys.executable, "-m", "pip", "wheel", ROOT, "--no-deps", "--no-build-isolation"]
-    call(*command, *settings, env=os.environ | {"TILEWRIGHT_OWN_TOOLCHAIN": "1"})
-    (built,) = Path().glob("tilewright-*.whl")
-    return built
+    call(*command, *settings, env=os.environ | {"TILEWRIGHT_LIBRARIES": sys.prefix})
+    (wheel,) = Path().glob("tilewright-*.whl")
+    assert_small_and_licensed(wheel)
+    install(user, wheel)
+    assert_needs_only_a_driver(user)
 
 
-def test_the_wheel_needs_only_a_driver(wheel):
-    assert wheel.stat().st_size <= 10e6
-    venv.create("venv")
-    alone = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    call(
-        sys.executable, "-m", "pip", "--python", "venv", "install", "--no-compile", wheel, env=alone
-    )
-    (module,) = Path("venv").rglob("tilewright/_native*.so")
-    assert sys.prefix not in call("ldd", module)
-
-    np.savez("inputs.npz", **(inputs := samples.minilm_inputs()))
-    run = ["venv/bin/tilewright", "run", minilm.published(), "-i", "inputs.npz", "-o", "out.npz"]
-    call(*run, env=alone)
-    assert_same_answers(dict(np.load("out.npz")), reference(minilm.published(), inputs))
-
-    script = f"import tilewright; tilewright.InferenceSession({save_model(TRIPLE)!r})"
-    no_drivers = {"VK_DRIVER_FILES": "none.json", "__EGL_VENDOR_LIBRARY_FILENAMES": "none.json"}
-    message = call("venv/bin/python", "-c", script, status=1, env=alone | no_drivers)
-    assert "NoDeviceError" in message and "mesa-vulkan-drivers" in message
+@pytest.mark.release
+def test_pip_installs_a_git_url_with_the_machines_compiler(user):
+    """It builds the last commit, and leaves that wheel in build/."""
+    commit = call("git", "-C", ROOT, "rev-parse", "HEAD").strip()
+    launcher = {
+        "CMAKE_CXX_COMPILER_LAUNCHER": shutil.which("ccache"),
+        "CCACHE_BASEDIR": tempfile.gettempdir(),
+    }
+    install(user | launcher, "--cache-dir", "cache", f"git+{ROOT.as_uri()}@{commit}")
+    assert_needs_only_a_driver(user)
+    (wheel,) = Path("cache").rglob("tilewright-*.whl")
+    assert_small_and_licensed(wheel)
+    shutil.copy(wheel, ROOT / "build")
