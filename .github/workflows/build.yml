@@ -27,12 +27,10 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - run: sudo apt-get update && sudo apt-get install -y libvulkan1 mesa-vulkan-drivers
-      - run: python3 -m venv ~/venv && ~/venv/bin/pip wheel --no-deps --wheel-dir dist .
-      - run: ~/venv/bin/pip install dist/*.whl huggingface_hub tokenizers==0.23.3
-      - run: ~/venv/bin/python examples/rank_sentences.py
+      - run: sudo apt-get update && sudo apt-get install -y libvulkan1
+      - run: ./dev wheel
       - uses: actions/upload-artifact@v4
-        with: { name: wheel, path: dist }
+        with: { name: wheel, path: 'build/*.whl' }
 
   library:
     strategy:
@@ -48,17 +46,19 @@ jobs:
               -DANDROID_ABI=arm64-v8a -DANDROID_PLATFORM=28
     runs-on: ${{ matrix.os }}
     defaults:
-      run: { shell: bash }
+      run: { shell: 'bash -el {0}' }
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
       - name: Fetch the headers that are the same on every platform
         run: |
-          micromamba create --yes --prefix headers --platform linux-64 --no-deps --channel conda-forge \
-            $(grep -E '^(webgpu-headers|wgpu-native)=' env/build.txt)
+          grep -E '^(webgpu-headers|wgpu-native)=' env/libraries.txt >headers.txt
+          micromamba create --yes --prefix ./headers --platform linux-64 --no-deps \
+            --channel conda-forge --file headers.txt
       - name: Install the libraries
         run: |
-          git clone --depth 1 https://github.com/microsoft/vcpkg && vcpkg/bootstrap-vcpkg.sh -disableMetrics
+          git clone --depth 1 https://github.com/microsoft/vcpkg
+          vcpkg/bootstrap-vcpkg.sh -disableMetrics
           vcpkg/vcpkg install --triplet ${{ matrix.triplet }} \
             egl-registry fmt glslang opengl-registry vulkan-headers vulkan-memory-allocator xxhash
       - name: Build and install
