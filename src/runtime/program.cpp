@@ -118,22 +118,22 @@ std::shared_ptr<Stage> Program::plan_stage(const Stage* previous,
   } else {
     stage->tracer = previous->tracer->clone();
     stage->carried = previous->carried;
-    stage->read_back = previous->read_back;
+    ReadBack latest;
     for (int next = previous->symbol_count; const Value& value : previous->wanted) {
-      stage->read_back[value.hash()] = elements_from(value, symbols_, next);
+      latest[value.hash()] = elements_from(value, symbols_, next);
     }
+    stage->history = previous->history.extended(latest);
   }
 
-  Stop stop = stage->tracer->advance(stage->read_back);
+  Stop stop = stage->tracer->advance(stage->history.read_back());
   for (const Value& value : stop.wanted) {
-    stage->wanted.push_back(cheapest_source(value, stage->read_back));
+    stage->wanted.push_back(cheapest_source(value, stage->history.read_back()));
     stage->wanted.back().size().fixed();
     stop.live.push_back(value);
   }
   if (stop.wanted.empty()) {
     stage->wanted = std::exchange(stop.live, {});
     stage->tracer.reset();
-    stage->read_back.clear();
   }
   const PlanContext context{device_, caps_, fusion_, choose_, weights_};
   stage->plan =

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "graph/tracer.h"
+#include "runtime/history.h"
 #include "runtime/planner.h"
 #include "runtime/signature.h"
 
@@ -23,7 +24,7 @@ struct Stage {
   // What planning the next stage starts from. The last stage has no tracer.
   std::unique_ptr<Tracer> tracer;
   Carried carried;
-  ReadBack read_back;
+  History history;
   int symbol_count = 0;
 
   std::list<std::shared_ptr<Stage>> next;  ///< The last used first.

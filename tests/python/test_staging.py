@@ -171,3 +171,19 @@ def test_functions_take_attributes_and_call_each_other(backend):
         return [np.where(x < 0, x / 8, x)]
 
     check(parse(graph, functions=functions), [[normal(9)]], "--backend", backend, expected=expected)
+
+
+def test_branches_that_multiply_the_paths_keep_their_own_histories():
+    """More stages than a session keeps, so stale ones are dropped and planned again."""
+    model = parse("""(float[100] signs) => (float y) {
+        zero = Constant<value_float = 0.0>()
+        y = Scan<num_scan_inputs = 1, body = step (float h, float sign) => (float next) {
+            is_up = Greater(sign, zero)
+            twice = Add(h, h)
+            next = If(is_up) <then_branch = up () => (float more) { more = Add(twice, sign) },
+                              else_branch = down () => (float same) { same = Identity(twice) }>
+        }>(zero, signs)
+    }""")
+    draws = np.random.default_rng(0).integers(0, 2, (6, 100)).astype(np.float32)
+    runs = [[signs] for signs in [*draws, *draws]]
+    assert check(model, runs)["programs"] > draws.size + 100
