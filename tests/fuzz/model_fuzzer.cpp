@@ -101,7 +101,8 @@ Tensors zero_inputs(const Model& model) {
 
 void try_model(std::span<const std::byte> bytes) {
   try {
-    const Model model = Model::from_bytes({bytes.begin(), bytes.end()});
+    const Model model =
+        Model::from_bytes({bytes.begin(), bytes.end()}, {{"data", std::vector<std::byte>(64)}});
     const Device device(
         std::make_shared<Device::State>(std::make_unique<IdleGpu>(capabilities(bytes.size()))));
     const Precision precision = bytes.size() % 2 == 0 ? Precision::f32 : Precision::f16;

@@ -1,4 +1,4 @@
-"""Writes the model fuzzer's first inputs into a folder: random graphs, and single operators."""
+"""Writes the model fuzzer's first inputs into a folder: small graphs, and single operators."""
 
 import contextlib
 import copy
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx.parser
 from moves import grow
 from onnxruntime.capi import onnxruntime_pybind11_state
 
@@ -20,6 +21,52 @@ GRAPHS = 300
 VARIANTS = 12
 INTEGERS = [-1, 0, 1, 1, 1, 2, 2, 2, 3, 4, 2**31 - 1, 2**40, 2**63 - 1, -(2**63)]
 TYPES = {"float": "float32", "int64": "int64", "uint8": "uint8", "int32": "int32", "bool": "bool"}
+
+# Subgraphs, functions and sequences, which the other seeds have few of.
+STRUCTURED = [
+    """(bool c, float[N] x) => (float[M] y) {
+        y = If(c) <then_branch = a () => (float[N] p) { p = Add(x, w) },
+                   else_branch = b () => (float[M] q) { q = Concat<axis = 0>(x, w) }>
+    }""",
+    """(float[3] h, float[140,150,3] x) => (float[3] y, float[A,B,3] all) {
+        y, all = Scan<num_scan_inputs = 1, scan_input_directions = [1], scan_output_axes = [1],
+            body = step (float[3] a, float[150,3] b) => (float[3] next, float[150,3] row) {
+                next = Add(a, w) row = Mul(a, b)
+            }>(h, x)
+    }""",
+    """(float[N] x) => (float[M] y) {
+        n = Constant<value_int = 3>()
+        none = SequenceEmpty()
+        list = Loop(n, "", none) <body = step (int64 i, bool go, seq(float) l)
+                                           => (bool on, seq(float) longer) {
+            on = Identity(go) item = Mul(x, w) longer = SequenceInsert(l, item)
+        }>
+        y = ConcatFromSequence<axis = 0>(list)
+    }""",
+    """(float[N] x) => (float[N] y) { t = local.F<slope = 0.5>(x) y = Add(t, w) }
+    <domain: "local", opset_import: ["": 21]>
+    F <slope> (a) => (b) { b = LeakyRelu<alpha: float = @slope>(a) }""",
+]
+
+
+def structured() -> Iterator[onnx.ModelProto]:
+    """Each with its weight `w` as a list of floats, as a sparse tensor and as external data."""
+    dense = helper.make_tensor("w", onnx.TensorProto.FLOAT, [3], [1, 2, 3])
+    values, places = np.ones(2, "f4"), np.array([0, 2])
+    sparse = helper.make_sparse_tensor(
+        numpy_helper.from_array(values, "w"), numpy_helper.from_array(places), [3]
+    )
+    external = onnx.TensorProto(name="w", data_type=dense.data_type, dims=[3])
+    external.data_location = onnx.TensorProto.EXTERNAL
+    for key, value in {"location": "data", "offset": "4", "length": "12"}.items():
+        external.external_data.add(key=key, value=value)
+    header = '<ir_version: 10, opset_import: ["": 21, "local": 1]> main '
+    for graph in STRUCTURED:
+        variants = [onnx.parser.parse_model(header + graph) for _ in range(3)]
+        variants[0].graph.initializer.append(dense)
+        variants[1].graph.sparse_initializer.append(sparse)
+        variants[2].graph.initializer.append(external)
+        yield from variants
 
 
 def any_attribute(kind: Any, count: int, chance: random.Random) -> Any:
@@ -84,6 +131,7 @@ def disturbed(original: onnx.ModelProto, chance: random.Random) -> onnx.ModelPro
 
 
 def models() -> Iterator[onnx.ModelProto]:
+    yield from structured()
     yield from (grow(seed).finish()[0] for seed in range(GRAPHS))
     chance = random.Random(0)
     page = (Path(__file__).parents[2] / "docs" / "operators.md").read_text()
