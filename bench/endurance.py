@@ -6,6 +6,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,15 +65,13 @@ def live_long(backend: Any, runs: int, opens: int) -> None:
         (y,) = session.run(None, {"x": x})
         assert np.allclose(y, expected[x.max(1) > 1.5], atol=1e-4)
 
-    def run_any_shape() -> None:
-        run(lasting, int(random.integers(500)), int(random.integers(200)))
+    def run_any_shape(session: tilewright.InferenceSession) -> None:
+        run(session, int(random.integers(500)), int(random.integers(200)))
 
-    def open_and_run() -> None:
-        run(tilewright.InferenceSession(model, options), 0, 20)
-
-    lasting = tilewright.InferenceSession(model, options)
-    follow("runs", runs, options.device, run_any_shape)
-    follow("opens", opens, options.device, open_and_run)
+    # No session outlives its steps, so each that is opened makes its own pipelines.
+    new_session = partial(tilewright.InferenceSession, model, options)
+    follow("runs", runs, options.device, partial(run_any_shape, new_session()))
+    follow("opens", opens, options.device, lambda: run(new_session(), 0, 20))
 
 
 class Start(NamedTuple):

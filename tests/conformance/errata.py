@@ -35,7 +35,7 @@ ERRATA: dict[str, Callable[[list[Array]], Array]] = {
 
 
 # The package follows a reference that disagrees with both ONNX Runtime and PyTorch.
-AS_IN_ONNX_RUNTIME = re.compile(
+AS_IN_ONNX_RUNTIME = (
     r"test_maxunpool_export_with_output_shape"
     r"|test_resize_downsample_scales_(linear|cubic)_align_corners"
     r"|test_attention_\dd_with_(past_and_present_)?qk_matmul_softcap"
