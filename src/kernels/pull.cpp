@@ -33,7 +33,7 @@ Unroll unroll_for(const Value& value) {
   if (value->body.defined()) {
     for_each_node({&value->body, 1}, [&](const Expr& e) { reads += e.op() == Op::read ? 1 : 0; });
   }
-  return reads > kMostUnrolledReads ? Unroll::no : Unroll::yes;
+  return reads > kMostUnrolledReads ? Unroll::driver : Unroll::yes;
 }
 
 /// Calls `visit` with each position in `window` that starts with `outer`.
@@ -47,7 +47,7 @@ void for_each_step(Kernel& k, const Shape& window, const Position& outer, Unroll
   };
   const Dim& extent = window[outer.size()];
   const Dim rest = product(std::span(window).subspan(outer.size()));
-  const int run = unroll == Unroll::no ? 1
+  const int run = unroll == Unroll::driver ? 1
                   : rest.is_constant() && rest <= kMostUnrolledSteps
                       ? static_cast<int>(extent.fixed())
                   : outer.size() + 1 == window.size() ? alignment(extent, kStepsPerTrip)

@@ -41,7 +41,9 @@ void Session::run(const Tensors& inputs, RunOptions options, Completion<Tensors>
 }
 
 void Session::profile(const Tensors& inputs, Completion<std::vector<KernelTime>> done) const {
-  start_run(state_, inputs, {}, Timing::each,
+  RunOptions options;
+  for (const TensorInfo& output : model().outputs()) options.device_outputs.insert(output.name);
+  start_run(state_, inputs, std::move(options), Timing::each,
             [done = std::move(done)](const std::exception_ptr& error, Outcome outcome) {
               done(error, std::move(outcome.kernels));
             });

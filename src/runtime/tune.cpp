@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "core/error.h"
 #include "kernels/contraction/choice.h"
@@ -19,7 +20,7 @@ constexpr std::size_t kMostRounds = 100;
 constexpr std::size_t kSurveyRounds = 12;  // Before any looks near the best.
 constexpr int kTimedRuns = 4;
 constexpr std::chrono::milliseconds kLongestWarmUp{150};
-constexpr double kSteady = 1.1;  // Of the control's first time.
+constexpr double kSteady = 1.1;  // Of the control's best time.
 
 /// A winner must beat the heuristic's choice by more than the timer's noise.
 constexpr double kLeastGain = 0.98;
@@ -60,6 +61,20 @@ void keep_fastest(std::vector<KernelTime>& kernels, const std::vector<KernelTime
     kernels[i].milliseconds = std::min(kernels[i].milliseconds, again[i].milliseconds);
 }
 
+/// The mean time of one product. There is none if it only makes weights.
+std::optional<double> time_of(const std::string& problem, const Schedule& schedule,
+                              const std::vector<KernelTime>& kernels) {
+  double total = 0;
+  int passes = 0;
+  for (const KernelTime& kernel : kernels) {
+    if (kernel.kernel.find(text(" {}: ", problem)) == std::string::npos) continue;
+    total += kernel.milliseconds;
+    ++passes;
+  }
+  if (passes == 0) return std::nullopt;
+  return total / passes * (schedule.split > 1 ? 2 : 1);
+}
+
 /// How many of their settings differ.
 int distance(const Schedule& a, const Schedule& b) {
   return (a.tile_m != b.tile_m) + (a.tile_n != b.tile_n) + (a.tile_k != b.tile_k) +
@@ -71,9 +86,16 @@ int distance(const Schedule& a, const Schedule& b) {
 struct Search {
   std::vector<Schedule> untried;  ///< The most promising first.
   Schedule present = {};
+  Schedule heuristic = {};
   Schedule best = {};
   Schedule in_best_round = {};
   double best_milliseconds = INFINITY;
+
+  void consider(const Schedule& schedule, double milliseconds) {
+    if (milliseconds >= best_milliseconds) return;
+    best = schedule;
+    best_milliseconds = milliseconds;
+  }
 
   /// Moves on to the most promising candidate, or to that which is `nearest` the best so far.
   void advance(bool nearest) {
@@ -88,18 +110,15 @@ class Tuner {
  public:
   Tuner(const Device& device, const Model& model, const Tensors& inputs,
         const SessionOptions& options)
-      : session_(device, model, options),
-        control_(device, model, options),
-        inputs_(inputs),
-        options_(options) {}
+      : session_(device, model, options), control_(device, model, options), options_(options) {
+    for (const auto& [name, tensor] : inputs) inputs_.emplace(name, device.upload(tensor));
+  }
 
   Tuning run(const TuneOptions& options) {
     const Clock::time_point start = Clock::now();
     replan();
     expected_ = session_.run(inputs_, {.seed = 0});
-    result_.untuned_milliseconds = time_kernels(1);
-    if (result_.untuned_milliseconds == 0)
-      fail(ErrorKind::unsupported, "this device has no timer to tune with");
+    if (time_round() == 0) fail(ErrorKind::unsupported, "this device has no timer to tune with");
 
     std::size_t rounds = 1;
     for (const auto& entry : searches_)
@@ -108,19 +127,24 @@ class Tuner {
     for (std::size_t round = 1; round < rounds && done < 1; ++round) {
       for (auto& entry : searches_) entry.second.advance(round >= kSurveyRounds && round % 2 == 0);
       replan();
-      if (is_right()) time_kernels(kLeastGain);
+      if (is_right()) time_round();
       done = std::max((Clock::now() - start) / options.budget,
                       static_cast<double>(round + 1) / static_cast<double>(rounds));
       if (options.progress) options.progress(std::min(done, 1.0));
     }
 
+    for (auto& [problem, search] : searches_) {
+      if (const auto time = time_of(problem, search.heuristic, untuned_))
+        search.consider(search.heuristic, *time * kLeastGain);
+    }
     // Winners of different rounds may round differently together, and tip an ArgMax.
     if (!settle_on(&Search::best)) settle_on(&Search::in_best_round);
     TuningFile file(options_.tuning);
     for (const auto& [problem, search] : searches_)
       file.of(session_.state()->device->gpu().info())[problem] = search.present;
     result_.text = file.contents();
-    result_.tuned_milliseconds = time_kernels(0);
+    result_.tuned_milliseconds = time_round();
+    result_.untuned_milliseconds = total_time(untuned_);
     return result_;
   }
 
@@ -133,7 +157,7 @@ class Tuner {
       if (is_new) {
         entry->second.untried = candidates(problem, program.caps());
         entry->second.advance(false);
-        entry->second.best = entry->second.present;
+        entry->second.heuristic = entry->second.best = entry->second.present;
       }
       return entry->second.present;
     });
@@ -152,56 +176,36 @@ class Tuner {
     });
   }
 
-  /// Takes as its best each schedule that needs less than `gain` of the best time. Returns the
-  /// total.
-  double time_kernels(double gain) {
-    const std::vector<KernelTime> kernels = steady_profile();
-    const bool is_best_round = total_time(kernels) < gain * best_round_milliseconds_;
+  /// Times the present schedules, and returns the total. A GPU can be several times slower for a
+  /// while, as when it has idled. So the control first runs until it is back to speed, and then in
+  /// turn with them, which gives the heuristic's choices many chances to show their pace.
+  double time_round() {
+    const Clock::time_point deadline = Clock::now() + kLongestWarmUp;
+    while (total_time(control_.profile(inputs_)) > kSteady * total_time(untuned_) &&
+           Clock::now() < deadline) {
+    }
+    std::vector<KernelTime> kernels;
+    for (int run = 0; run < kTimedRuns; ++run) {
+      keep_fastest(untuned_, control_.profile(inputs_));
+      keep_fastest(kernels, session_.profile(inputs_));
+    }
+    const bool is_best_round = total_time(kernels) < best_round_milliseconds_;
     if (is_best_round) best_round_milliseconds_ = total_time(kernels);
     for (auto& [problem, search] : searches_) {
       if (is_best_round) search.in_best_round = search.present;
-      double total = 0;
-      int passes = 0;
-      for (const KernelTime& kernel : kernels) {
-        if (kernel.kernel.find(text(" {}: ", problem)) == std::string::npos) continue;
-        total += kernel.milliseconds;
-        ++passes;
-      }
-      if (passes == 0) continue;  // It makes weights, and no run has it.
-      const double each = total / passes * (search.present.split > 1 ? 2 : 1);
-      result_.trials.push_back({problem, to_string(search.present), each});
-      if (each >= gain * search.best_milliseconds) continue;
-      search.best = search.present;
-      search.best_milliseconds = each;
+      const std::optional<double> time = time_of(problem, search.present, kernels);
+      if (!time) continue;
+      result_.trials.push_back({problem, to_string(search.present), *time});
+      search.consider(search.present, *time);
     }
     return total_time(kernels);
   }
 
-  /// A GPU that has idled while shaders compiled can be several times slower. So the control runs
-  /// until it is back to speed, and then in turn with the candidates, and their times are scaled as
-  /// if it had kept its first pace.
-  std::vector<KernelTime> steady_profile() {
-    std::vector<KernelTime> kernels;
-    std::vector<KernelTime> control;
-    const Clock::time_point deadline = Clock::now() + kLongestWarmUp;
-    while (total_time(control_.profile(inputs_)) > kSteady * control_milliseconds_ &&
-           Clock::now() < deadline) {
-    }
-    for (int run = 0; run < kTimedRuns; ++run) {
-      keep_fastest(control, control_.profile(inputs_));
-      keep_fastest(kernels, session_.profile(inputs_));
-    }
-    if (control_milliseconds_ == 0) control_milliseconds_ = total_time(control);
-    for (KernelTime& kernel : kernels)
-      kernel.milliseconds *= control_milliseconds_ / std::max(total_time(control), 1e-9);
-    return kernels;
-  }
-
   Session session_;
-  Session control_;  // Its schedules never change.
-  double control_milliseconds_ = 0;
+  Session control_;                  // Its schedules never change.
+  std::vector<KernelTime> untuned_;  // The least time of each of its kernels.
   double best_round_milliseconds_ = INFINITY;
-  const Tensors& inputs_;
+  Tensors inputs_;  // On the device, which slows its clock if it waits for copies.
   const SessionOptions& options_;
   Tensors expected_;
   std::map<std::string, Search> searches_;

@@ -105,6 +105,11 @@ std::string matrix_type(const MatrixDeclaration& matrix) {
   }
 }
 
+std::string_view attribute(Unroll unroll) {
+  if (unroll == Unroll::driver) return "";
+  return unroll == Unroll::yes ? "[[unroll]] " : "[[dont_unroll]] ";
+}
+
 class Printer : Listing {
  public:
   Printer(const Syntax& kernel, const Capabilities& caps) : kernel_(kernel), caps_(caps) {}
@@ -221,8 +226,8 @@ class Printer : Listing {
       case Kind::var: return declare(s, first);
       case Kind::assign: return line("{} = {};", spell(s.target), first);
       case Kind::loop:
-        line("{0}for (int {1} = 0; {1} < {2}; ++{1}) {{",
-             s.unroll && !fragment() ? "[[unroll]] " : "", spell(s.target), operand(s.args[0]));
+        line("{0}for (int {1} = 0; {1} < {2}; ++{1}) {{", fragment() ? "" : attribute(s.unroll),
+             spell(s.target), operand(s.args[0]));
         return body(s);
       case Kind::when: line("if ({}) {{", first); return body(s);
       case Kind::store:

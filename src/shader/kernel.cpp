@@ -138,7 +138,7 @@ void Kernel::loop(const std::string& name, const Expr& count, const std::functio
   if (count.is(0)) return;
   if (count.is(1)) return body(0);
   const Expr index = declare(Op::variable, name, kIndex, count.node().uniform ? count : INT32_MAX);
-  emit({.kind = Kind::loop, .target = index, .args = {count}, .unroll = unroll == Unroll::yes},
+  emit({.kind = Kind::loop, .target = index, .args = {count}, .unroll = unroll},
        [&] { body(index); });
 }
 

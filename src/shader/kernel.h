@@ -43,8 +43,6 @@ struct MatrixPlace {
   bool column_major = false;
 };
 
-enum class Unroll : bool { no, yes };
-
 class Kernel {
  public:
   /// `count` independent invocations. It is the only kind of kernel that a fragment target runs,
@@ -91,7 +89,7 @@ class Kernel {
 
   /// Runs `body` for each index in [0, count).
   void loop(const std::string& name, const Expr& count, const std::function<void(Expr)>& body,
-            Unroll unroll = Unroll::no);
+            Unroll unroll = Unroll::driver);
   void when(const Expr& condition, const std::function<void()>& body);
 
   /// An array of `length` vectors of 1, 2 or 4 words.

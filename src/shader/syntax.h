@@ -11,6 +11,9 @@
 
 namespace tilewright {
 
+/// `driver` leaves the choice to the driver.
+enum class Unroll : std::uint8_t { driver, yes, never };
+
 struct Statement {
   enum class Kind : std::uint8_t {
     let,           // `target` is args[0], for good. It is a vector of words if `width` is above 1.
@@ -38,7 +41,7 @@ struct Statement {
   Exprs args = {};
   int id = 0;
   int width = 1;
-  bool unroll = false;
+  Unroll unroll = Unroll::driver;
   bool column_major = false;
   std::vector<int> matrices = {};
   std::vector<Statement> body = {};

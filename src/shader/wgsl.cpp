@@ -168,7 +168,7 @@ class Printer : Listing {
   /// WGSL cannot ask for unrolling, and the guard against endless loops that its compilers add
   /// keeps drivers from doing it unasked.
   void loop(const Statement& s) {
-    if (!s.unroll || !s.args[0].is_constant()) {
+    if (s.unroll != Unroll::yes || !s.args[0].is_constant()) {
       line("for (var {0} = 0i; {0} < {1}; {0}++) {{", spell(s.target), operand(s.args[0]));
       return block([&] { statements(s.body); });
     }

@@ -18,11 +18,11 @@ struct Tiling {
 };
 
 constexpr auto kMatrixTilings = std::to_array<Tiling>({
-    {96, 192, 96, 48}, {64, 256, 64, 64}, {48, 256, 48, 64},  {64, 192, 64, 48},  {96, 128, 96, 32},
-    {48, 192, 48, 48}, {64, 96, 64, 48},  {128, 128, 64, 64}, {128, 128, 32, 64}, {64, 128, 64, 32},
-    {32, 128, 32, 32}, {128, 64, 64, 32}, {64, 64, 32, 32},   {128, 32, 32, 32},  {64, 32, 32, 32},
-    {32, 64, 32, 32},  {32, 64, 32, 16},  {32, 32, 32, 32},   {32, 32, 32, 16},   {16, 64, 16, 16},
-    {16, 32, 16, 32},  {128, 16, 32, 16}, {16, 16, 16, 16},
+    {96, 192, 96, 48}, {64, 256, 64, 64},  {64, 192, 64, 48},  {96, 128, 96, 32}, {48, 192, 48, 48},
+    {64, 96, 64, 48},  {128, 128, 64, 64}, {128, 128, 32, 64}, {64, 128, 64, 32}, {32, 128, 32, 32},
+    {128, 64, 64, 32}, {64, 64, 32, 32},   {128, 32, 32, 32},  {64, 32, 32, 32},  {32, 64, 32, 32},
+    {32, 64, 32, 16},  {32, 32, 32, 32},   {32, 32, 32, 16},   {16, 64, 16, 16},  {16, 32, 16, 32},
+    {128, 16, 32, 16}, {16, 16, 16, 16},
 });
 
 constexpr auto kRegisterTilings = std::to_array<Tiling>({
@@ -70,17 +70,19 @@ std::vector<Schedule> attention_schedules(const Problem& p, Form form, const Cap
   const bool matrices = form == Form::matrices;
   const int unit = matrices ? caps.matrices.front().k : 4;
   const int depth = (static_cast<int>(p.k) + unit - 1) / unit * unit;
+  const bool direct = matrices && can_be_direct(p, caps);
+  // Wide blocks of keys need fewer barriers, if they are not mostly padding.
+  const bool wide = direct && (p.n % 64 == 0 || p.n > 256);
   std::vector<Schedule> all;
   for (const int rows :
        matrices ? std::array{128, 64, 32, 16, 8} : std::array{64, 32, 16, 8, 128}) {
-    for (const int keys : {32, 64, 16}) {
-      const auto works = matrices    ? std::array{16, 32, 8, 64}
-                         : rows > 16 ? std::array{4, 2, 8, 1}
-                                     : std::array{2, 4, 1, 8};
-      for (const int work : works) {
-        all.push_back({form, rows, keys, depth, work, matrices ? keys : 4});
-        all.back().direct = matrices && can_be_direct(p, caps);
-      }
+    for (const int keys : wide ? std::array{64, 32, 16} : std::array{32, 64, 16}) {
+      const auto works = matrices    ? std::array{16, 32, 8}
+                         : rows > 16 ? std::array{4, 2, 1}
+                                     : std::array{2, 4, 1};
+      for (const int work : works)
+        all.emplace_back(Schedule{form, rows, keys, depth, work, matrices ? keys : 4}).direct =
+            direct;
     }
   }
   std::stable_partition(all.begin(), all.end(), [&](const Schedule& s) {
@@ -111,9 +113,11 @@ std::vector<Schedule> vector_schedules(const Problem& p, const Capabilities& cap
     const double groups =
         static_cast<double>(p.batch) * ceil_ratio(static_cast<double>(p.n), s.tile_n);
     const double waves = ceil_ratio(groups * invocations(s, caps), 1024.0 * caps.compute_units);
-    const bool short_runs = p.b_along_k ? s.slices < 8 : s.tile_n < 2 * work;
+    const bool short_runs =
+        p.b_along_k ? s.slices < 8 : s.tile_n < 2 * work && groups > 2 * caps.compute_units;
+    const bool leaves_idle = 2 * groups < caps.compute_units;
     return waves * (ceil_ratio(static_cast<double>(p.k), s.tile_k) + std::log2(s.slices)) *
-           (short_runs ? 2 : 1);
+           (short_runs ? 2 : 1) * (leaves_idle ? 1.5 : 1);
   };
   std::stable_sort(all.begin(), all.end(),
                    [&](const Schedule& a, const Schedule& b) { return cost(a) < cost(b); });

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "kernels/contraction/matrices.h"
+#include "kernels/contraction/matrix_part.h"
 #include "kernels/contraction/softmax.h"
 
 namespace tilewright {
@@ -14,16 +15,10 @@ class DirectSoftmax final : public Softmax {
       : k_(k),
         s_(schedule),
         shape_(k.caps().matrices.front()),
-        layout_(k.caps().matrix_layout.value_or(MatrixLayout())),
+        part_(k),
         output_(k, layout.output) {
-    for (int bit = 1; const int step : layout_.lane_bits) {
-      const Expr set = k_.local_id() / bit % 2;
-      lane_row_ = lane_row_ + set * (step / shape_.n);
-      lane_column_ = lane_column_ + set * (step % shape_.n);
-      bit *= 2;
-    }
     for (int i = 0; i < output_.rows(); ++i) {
-      for (const int offset : layout_.elements) rows_.try_emplace(own_row(i, offset), k_);
+      for (int e = 0; e < part_.size(); ++e) rows_.try_emplace(own_row(i, e), k_);
     }
   }
 
@@ -45,7 +40,7 @@ class DirectSoftmax final : public Softmax {
     }
     scale_output(factors);
 
-    const std::size_t count = layout_.elements.size();
+    const std::size_t count = part_.size();
     for (int j = 0; j < scores.columns(); ++j) {
       const auto take_weights = [&](int i) {
         Exprs weights;
@@ -72,15 +67,13 @@ class DirectSoftmax final : public Softmax {
     Expr value;
   };
 
-  int own_row(int i, int offset) const { return i * shape_.m + offset / shape_.n; }
+  int own_row(int i, int element) const { return i * shape_.m + part_.rows_down(element); }
 
   RunningRow::Gather gather() {
     return [this](Fold how, const Expr& own) {
       Expr value = k_.let("own", own);
-      for (int bit = 1; const int step : layout_.lane_bits) {
-        if (step < shape_.n) value = k_.let("pair", fold(how, value, k_.shuffle_xor(value, bit)));
-        bit *= 2;
-      }
+      for (const int bit : part_.row_mates())
+        value = k_.let("pair", fold(how, value, k_.shuffle_xor(value, bit)));
       return value;
     };
   }
@@ -91,13 +84,12 @@ class DirectSoftmax final : public Softmax {
     std::vector<std::pair<Var, Expr>> columns;
     for (int i = 0; i < scores.rows(); ++i) {
       for (int j = 0; j < scores.columns(); ++j) {
-        for (auto offset = layout_.elements.begin();
-             const Expr& word : k_.words_of(scores.sum(i, j))) {
-          const Expr row = scores.row(i) + lane_row_ + *offset / shape_.n;
-          const Expr column = scores.column(j) + lane_column_ + *offset % shape_.n;
+        for (int e = 0; const Expr& word : k_.words_of(scores.sum(i, j))) {
+          const Expr row = scores.row(i) + part_.row(e);
+          const Expr column = scores.column(j) + part_.column(e);
           const Var logit = k_.var("logit", block.logit(row, column, bitcast(f32, word)));
           columns.emplace_back(logit, column);
-          elements.push_back({own_row(i, *offset++), logit});
+          elements.push_back({own_row(i, e++), logit});
         }
       }
     }
@@ -111,7 +103,7 @@ class DirectSoftmax final : public Softmax {
   void scale_output(const std::map<int, Expr>& factors) {
     for (int i = 0; i < output_.rows(); ++i) {
       Exprs own;
-      for (const int offset : layout_.elements) own.push_back(factors.at(own_row(i, offset)));
+      for (int e = 0; e < part_.size(); ++e) own.push_back(factors.at(own_row(i, e)));
       const Matrix factor = k_.matrix_of("factor", MatrixUse::sum, shape_, pack_words(own));
       for (int j = 0; j < output_.columns(); ++j) k_.scale(output_.sum(i, j), factor);
     }
@@ -120,10 +112,9 @@ class DirectSoftmax final : public Softmax {
   Kernel& k_;
   const Schedule& s_;
   MatrixShape shape_;
-  MatrixLayout layout_;
+  MatrixPart part_;
   MatrixProduct output_;
-  Expr lane_row_ = 0, lane_column_ = 0;  // Of this invocation's first element in a matrix.
-  std::map<int, RunningRow> rows_;       // By their distance from that.
+  std::map<int, RunningRow> rows_;  // By their distance from the first.
 };
 
 }  // namespace

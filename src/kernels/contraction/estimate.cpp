@@ -12,6 +12,7 @@ struct Costs {
   double reuse;     ///< For each element read from workgroup memory.
   double load;      ///< For each byte of the operands,
   double gather;    ///< and more for each of an A whose addresses take divisions.
+  double copy;      ///< For what stays in registers between steps of the product, and is moved.
   double barrier;
   double latency;          ///< Of a step, where nothing else hides it.
   double start;            ///< Of a workgroup, likewise.
@@ -22,36 +23,39 @@ struct Costs {
   double register_growth;  ///< For each word of those operands.
 };
 
-constexpr Costs kMatrixCosts{.multiply = 0.00087,
-                             .reuse = 0.0094,
-                             .load = 0.0053,
+constexpr Costs kMatrixCosts{.multiply = 0.00071,
+                             .reuse = 0.01,
+                             .load = 0.0039,
                              .gather = 0.01,
-                             .barrier = 5.9,
-                             .latency = 490,
-                             .start = 1200,
-                             .finish = 0.068,
-                             .split = 6100,
-                             .split_element = 0.23,
-                             .other_registers = 25,
-                             .register_growth = 1.3};
-constexpr Costs kRegisterCosts{.multiply = 0.0045,
-                               .reuse = 0.0096,
-                               .load = 0.029,
-                               .gather = 0.02,
-                               .barrier = 8.2,
-                               .latency = 260,
-                               .start = 3100,
-                               .finish = 0.066,
-                               .split = 3900,
-                               .split_element = 0.32,
-                               .other_registers = 16,
-                               .register_growth = 2.9};
+                             .copy = 0.00038,
+                             .barrier = 1.7,
+                             .latency = 340,
+                             .start = 820,
+                             .finish = 0.11,
+                             .split = 4500,
+                             .split_element = 0.21,
+                             .other_registers = 62,
+                             .register_growth = 1.4};
+constexpr Costs kRegisterCosts{.multiply = 0.0075,
+                               .reuse = 0.0093,
+                               .load = 0.022,
+                               .gather = 0.0076,
+                               .copy = 0.003,
+                               .barrier = 8.1,
+                               .latency = 440,
+                               .start = 9900,
+                               .finish = 0.48,
+                               .split = 5100,
+                               .split_element = 0.13,
+                               .other_registers = 6.3,
+                               .register_growth = 3.6};
 
 // What a compute unit has.
 constexpr double kRegisters = 65536;
 constexpr double kMostRegistersEach = 255;
 constexpr double kSharedBytes = 220e3;
 constexpr double kResidentInvocations = 2048;
+constexpr double kResidentGroups = 32;
 constexpr double kLanes = 128;
 
 constexpr double kSlowdownPerSpill = 0.02;
@@ -70,21 +74,27 @@ double estimate_cycles(const Schedule& s, const Problem& p, const Capabilities& 
   const double a_bytes = s.tile_m * depth_bytes;
   const double b_bytes = s.tile_n * depth_bytes * (s.direct ? 1.0 * s.tile_m / s.work_m : 1);
   const double reads = 1.0 / s.work_n + (s.direct ? 0 : 1.0 / s.work_m);
-  const double step = 1.0 * s.tile_m * s.tile_n * s.tile_k * (cost.multiply + cost.reuse * reads) +
+  const int at_once = steps_at_once(s);
+  const double products = 1.0 * s.tile_m * s.tile_n * s.tile_k;
+  const double copied = matrices                    ? b_bytes / at_once
+                        : layout_of_a(s, p).along_k ? products / s.work_n
+                                                    : 0;
+  const double step = products * (cost.multiply + cost.reuse * reads) +
                       cost.load * (a_bytes + b_bytes) + (p.gathers ? cost.gather * a_bytes : 0) +
-                      cost.barrier * (3 - s.stages);
+                      cost.copy * copied + cost.barrier * (3 - s.stages);
 
   const double registers =
       cost.other_registers + (sums + cost.register_growth * (a_bytes + b_bytes) / 4) / threads;
   const double shared_bytes = (a_bytes + (s.direct ? 0 : b_bytes)) * s.stages;
-  const double resident =
-      std::floor(std::min({kRegisters / (std::min(registers, kMostRegistersEach) * threads),
-                           kSharedBytes / shared_bytes, kResidentInvocations / threads}));
+  const double resident = std::floor(
+      std::min({kRegisters / (std::min(registers, kMostRegistersEach) * threads),
+                kSharedBytes / shared_bytes, kResidentInvocations / threads, kResidentGroups}));
 
   // A unit is limited by the work of all of its workgroups, or by the latency of each wave of them.
-  const double steps = ceil_ratio(k, s.tile_k * s.split * steps_at_once(s)) * steps_at_once(s);
+  const double steps = ceil_ratio(k, s.tile_k * s.split * at_once) * at_once;
   const double work = steps * step + cost.finish * sums;
-  const double alone = cost.start + steps * cost.latency + work * std::max(1.0, kLanes / threads);
+  const double alone =
+      cost.start + steps / at_once * cost.latency + work * std::max(1.0, kLanes / threads);
   const double groups = ceil_ratio(
       batch * ceil_ratio(m, s.tile_m) * ceil_ratio(n, s.tile_n) * s.split, caps.compute_units);
   const double time =

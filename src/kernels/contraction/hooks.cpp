@@ -69,8 +69,12 @@ Expr Hooks::b(const Expr& step, const Expr& column, const Expr& depth) {
 }
 
 void Hooks::write(const Expr& row, const Expr& column, const Exprs& sums) {
-  operands_.write_sums(split_ * extents_.batch.expr() + batch_, first_row_ + row,
-                       first_column_ + column, sums);
+  // A branch around each store would keep the epilogue's loads from overlapping, and kernels that
+  // are direct have too few subgroups to hide that. Their surplus rows equal the last, and write it
+  // again.
+  const bool repeats = schedule_.direct && problem_.a_along_k;
+  const Expr line = repeats ? min(first_row_ + row, extents_.m.expr() - 1) : first_row_ + row;
+  operands_.write_sums(split_ * extents_.batch.expr() + batch_, line, first_column_ + column, sums);
 }
 
 void Hooks::write(Product& product, Shared memory) {

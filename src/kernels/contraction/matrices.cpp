@@ -1,6 +1,10 @@
 #include "kernels/contraction/matrices.h"
 
+#include <map>
+
 #include "kernels/contraction/forms.h"
+#include "kernels/contraction/matrix_part.h"
+#include "kernels/contraction/packed.h"
 
 namespace tilewright {
 
@@ -48,6 +52,7 @@ void MatrixProduct::add(const Take& take_a, const Tile& b, int index) {
 
 /// Each matrix of B is replaced by the next step's as soon as it has been used.
 void MatrixProduct::add_packed(Hooks& hooks, Shared memory) {
+  gathered_ = gathers_columns(k_);
   std::vector<std::vector<Var>> held;
   const auto read = [&](const Expr& step, int i) {
     return hooks.packed_b(step, column(i % columns()), depth(i / columns()));
@@ -87,9 +92,30 @@ void MatrixProduct::store(const Tile& tile) {
   }
 }
 
-// No invocation holds a long run of a row, so the sums leave through workgroup memory, as
-// many rows of matrices at a time as it has room for.
+void MatrixProduct::for_each_run(int i, const Write& take) {
+  const MatrixPart part(k_);
+  const Expr first = part.gathered(part.column(0));
+  for (int j = 0; j < columns(); ++j) {
+    std::map<int, Exprs> runs;
+    for (int e = 0; const Expr& word : k_.words_of(sum(i, j))) {
+      Exprs& run = runs.try_emplace(part.rows_down(e), part.run()).first->second;
+      run[part.gathered(part.column(e++) - part.column(0)).id()] = bitcast(f32, word);
+    }
+    for (const auto& [down, run] : runs) take(part.row(0) + down, column(j) + first, run);
+  }
+}
+
+// Sums that are scattered along their rows, or in slices, leave through workgroup memory: as many
+// rows of matrices at a time as it has room for.
 void MatrixProduct::drain(Shared memory, int vectors, int lanes, const Write& write) {
+  if (gathered_ && s_.slices == 1) {
+    for (int i = 0; i < rows(); ++i) {
+      for_each_run(i, [&](const Expr& line, const Expr& start, const Exprs& run) {
+        write(row(i) + line, start, run);
+      });
+    }
+    return;
+  }
   int batch = rows();
   while (batch * staging_vectors(s_, shape_) > vectors || rows() % batch != 0) --batch;
   const auto wait = [&] { s_.slices == 1 ? k_.subgroup_barrier() : k_.barrier(); };
@@ -107,6 +133,16 @@ void MatrixProduct::drain(Shared memory, int vectors, int lanes, const Write& wr
 void MatrixProduct::stage(Shared memory, int first, int count) {
   for (int i = 0; i < count; ++i) {
     const Expr staged_row = ((slice_ * down_ + band_) * count + i) * shape_.m;
+    const auto store_run = [&](const Expr& line, const Expr& start, const Exprs& run) {
+      for (auto sums = run.begin(); sums != run.end(); sums += 4) {
+        k_.store(memory, (staged_row + line) * stride() + (start + (sums - run.begin())) / 4,
+                 pack_words({sums, sums + 4}));
+      }
+    };
+    if (gathered_) {
+      for_each_run(first + i, store_run);
+      continue;
+    }
     for (int j = 0; j < columns(); ++j)
       k_.store(sum(first + i, j), {memory, staged_row * stride() + column(j) / 4, stride()});
   }

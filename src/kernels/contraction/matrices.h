@@ -45,6 +45,8 @@ class MatrixProduct final : public Product {
   void multiply(const Take& take_a, const Take& take_b,
                 const std::function<void(int j)>& done_with_b = {});
 
+  /// Hands over this invocation's sums in row `i` of matrices, whose columns are gathered.
+  void for_each_run(int i, const Write& take);
   void stage(Shared memory, int first, int count);
   void write_staged(Shared memory, const Expr& first, int height, int most_lanes,
                     const Write& write);
@@ -52,7 +54,8 @@ class MatrixProduct final : public Product {
   Kernel& k_;
   Schedule s_;
   MatrixShape shape_;
-  int down_;  // Subgroups along m.
+  int down_;               // Subgroups along m.
+  bool gathered_ = false;  // B's columns are, and so those of the sums.
   Expr slice_, band_, first_column_;
   std::vector<Matrix> sums_;
 };

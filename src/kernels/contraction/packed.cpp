@@ -1,6 +1,7 @@
 #include "kernels/contraction/packed.h"
 
 #include "core/error.h"
+#include "kernels/contraction/matrix_part.h"
 #include "kernels/contraction/tile.h"
 
 namespace tilewright {
@@ -17,6 +18,10 @@ bool is_packable(const Task& task) {
   while (!task.stored.contains(source.hash()) && is_view(source)) source = Value(source->inputs[0]);
   return task.stored.contains(source.hash()) && is_float(source.dtype()) &&
          source.size() >= b.size();
+}
+
+bool gathers_columns(const Kernel& kernel) {
+  return kernel.caps().matrix_layout && MatrixPart(kernel).run() % 4 == 0;
 }
 
 Value packed_form(const Value& b, const Capabilities& caps) {
@@ -42,7 +47,8 @@ Pass pack_weights(const Task& task) {
   const Loader loader(k, layout, f16);
   loader.fetch([&](const Expr& column, const Expr& depth) {
     Position at = unflatten(matrix[0], exprs(std::span(b.shape()).first(b.rank() - 2)));
-    at.insert(at.end(), {matrix[2] * shape.k + depth, matrix[1] * shape.n + column});
+    const Expr source = gathers_columns(k) ? MatrixPart(k).gathered(column) : column;
+    at.insert(at.end(), {matrix[2] * shape.k + depth, matrix[1] * shape.n + source});
     const Expr inside = (at.end()[-2] < b.dim(-2).expr()) & (at.back() < b.dim(-1).expr());
     // B is a request for a copy, which this makes needless.
     return operands.body(b, at, {}, inside);

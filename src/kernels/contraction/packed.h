@@ -11,6 +11,10 @@ namespace tilewright {
 /// Whether the anchor's B is plain weights, on a device whose matrices can be taken apart.
 bool is_packable(const Task& task);
 
+/// Whether packing also orders the columns of each matrix as MatrixPart::gathered does. Then an
+/// invocation's sums are runs of the result, and can be written as they are.
+bool gathers_columns(const Kernel& kernel);
+
 /// The constant that holds B as [batch, columns of matrices, rows of them, words].
 Value packed_form(const Value& b, const Capabilities& caps);
 

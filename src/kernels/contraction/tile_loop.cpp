@@ -66,9 +66,10 @@ void for_each_tile(Hooks& hooks, Shared memory,
     k.barrier();
   };
   const int at_once = steps_at_once(schedule);
-  k.loop("step", steps / at_once, [&](const Expr& round) {
+  const auto take_steps = [&](const Expr& round) {
     for (int i = 0; i < at_once; ++i) take_step(round * at_once + i);
-  });
+  };
+  k.loop("step", steps / at_once, take_steps, at_once > 1 ? Unroll::never : Unroll::driver);
 }
 
 void multiply_tiles(Hooks& hooks) {

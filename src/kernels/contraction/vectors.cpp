@@ -35,7 +35,7 @@ void multiply_by_vectors(Hooks& hooks) {
     }
   };
   const bool is_short = hooks.steps().integer().value_or(INT32_MAX) <= kMostUnrolledSteps;
-  k.loop("step", hooks.steps(), multiply, is_short ? Unroll::yes : Unroll::no);
+  k.loop("step", hooks.steps(), multiply, is_short ? Unroll::yes : Unroll::driver);
 
   const Exprs totals = team.fold(Fold::sum, {sums.begin(), sums.end()});
   k.when(slice == 0, [&] {
