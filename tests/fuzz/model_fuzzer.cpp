@@ -15,6 +15,9 @@ namespace {
 
 constexpr int64_t kMostInputElements = 1 << 16;
 
+/// Low, so that a long loop is not taken for a hang.
+constexpr Limits kLimits{.trips = 1 << 13, .planned_trips = 1 << 7, .nodes = 1 << 13};
+
 /// Every element that is read back from it is 0.
 class IdleGpu final : public Gpu {
  public:
@@ -106,7 +109,7 @@ void try_model(std::span<const std::byte> bytes) {
     const Device device(
         std::make_shared<Device::State>(std::make_unique<IdleGpu>(capabilities(bytes.size()))));
     const Precision precision = bytes.size() % 2 == 0 ? Precision::f32 : Precision::f16;
-    Session(device, model, {.precision = precision}).run(zero_inputs(model));
+    Session(device, model, {.precision = precision, .limits = kLimits}).run(zero_inputs(model));
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::internal) return;
     std::fprintf(stderr, "%s\n", error.what());
