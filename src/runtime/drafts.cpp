@@ -17,7 +17,8 @@ Dim work_of(const Group& group) {
          (anchor->body.defined() ? product(anchor->window) : anchor->inputs[0].dim(-1));
 }
 
-Draft draft_pass(const Pass& pass, const Group& group, const Capabilities& caps) {
+Draft draft_pass(const Pass& pass, const Group& group, const Capabilities& caps,
+                 PrintCache& printer) {
   Draft draft;
   std::vector<int> counts;
   for (const auto& [value, dtype] : pass.buffers) {
@@ -30,7 +31,7 @@ Draft draft_pass(const Pass& pass, const Group& group, const Capabilities& caps)
            "it needs {} buffers of up to {} at once, and this device allows {}",
            part.bindings.size(), Bytes{piece_bytes(caps)}, caps.max_bindings);
     }
-    PrintedKernel printed = print(part.kernel);
+    PrintedKernel printed = printer.print(part.kernel);
     draft.dispatches.emplace_back(std::move(printed.shader),
                                   Step{.bindings = std::move(part.bindings),
                                        .uniforms = std::move(printed.uniforms),
@@ -51,12 +52,13 @@ std::vector<std::vector<Draft>> draft_groups(const PlanContext& context, const F
     const std::scoped_lock lock(choosing);
     return context.choose(problem);
   };
+  PrintCache printer;
   std::vector<std::vector<Draft>> drafts(groups.size());
   in_parallel(groups.size(), [&](std::size_t i) {
     const Group& group = *groups[i];
     try {
       for (const Pass& pass : generate_passes({group, fusion.stored, context.caps}, choose))
-        drafts[i].push_back(draft_pass(pass, group, context.caps));
+        drafts[i].push_back(draft_pass(pass, group, context.caps, printer));
     } catch (const Error& error) {
       if (!group.root->origin || error.kind() == ErrorKind::out_of_memory) throw;
       fail(error.kind(), "{}: {}", group.root->origin->description, error.what());

@@ -25,7 +25,40 @@ void fit_types(Syntax& kernel, const Capabilities& caps) {
       kernel, [](const Expr& e) { return e.dtype() == f64; }, "this device has no f64 arithmetic");
 }
 
+Hash hash_of(const Block& block) {
+  Hash hash = block.size();
+  for (const Statement& s : block) {
+    for (const int part : {static_cast<int>(s.kind), s.id, s.width, static_cast<int>(s.unroll),
+                           static_cast<int>(s.column_major)})
+      hash = mix(hash, part);
+    for (const Expr& arg : s.args) hash = mix(hash, arg.hash());
+    for (const int matrix : s.matrices) hash = mix(hash, matrix);
+    hash = mix(mix(hash, s.target.defined() ? s.target.hash() : 0), hash_of(s.body));
+  }
+  return hash;
+}
+
+Hash hash_of(const Syntax& kernel) {
+  Hash hash = mix(mix(hash_of(kernel.body), kernel.name), kernel.count.hash());
+  hash = mix(mix(mix(hash, kernel.invocations), kernel.of_items ? 1 : 0), kernel.buffers.size());
+  for (const SharedDeclaration& array : kernel.arrays)
+    hash = mix(mix(hash, array.length), array.width);
+  for (const MatrixDeclaration& matrix : kernel.matrices)
+    hash = mix(hash, static_cast<Hash>(matrix.use));
+  return hash;
+}
+
 }  // namespace
+
+PrintedKernel PrintCache::print(const Kernel& kernel) {
+  const Hash key = hash_of(kernel.syntax());
+  std::unique_lock lock(mutex_);
+  if (const auto found = printed_.find(key); found != printed_.end()) return found->second;
+  lock.unlock();
+  PrintedKernel printed = tilewright::print(kernel);
+  lock.lock();
+  return printed_[key] = std::move(printed);
+}
 
 PrintedKernel print(const Kernel& kernel) {
   const Capabilities& caps = kernel.caps();

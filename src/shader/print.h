@@ -1,6 +1,9 @@
 // From a kernel to a shader in the device's language.
 #pragma once
 
+#include <mutex>
+#include <unordered_map>
+
 #include "shader/kernel.h"
 #include "shader/shader.h"
 
@@ -13,6 +16,17 @@ struct PrintedKernel {
 };
 
 PrintedKernel print(const Kernel& kernel);
+
+/// Prints for one device, on any number of threads. A model's layers repeat, and so do their
+/// kernels, so it remembers what it has printed.
+class PrintCache {
+ public:
+  PrintedKernel print(const Kernel& kernel);
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<Hash, PrintedKernel> printed_;
+};
 
 /// A dispatch of too many workgroups for one axis is folded into rows of Capabilities::max_groups.
 inline bool may_fold(const Expr& groups, const Capabilities& caps) {

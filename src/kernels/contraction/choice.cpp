@@ -18,11 +18,23 @@ struct Tiling {
 };
 
 constexpr auto kMatrixTilings = std::to_array<Tiling>({
-    {96, 192, 96, 48}, {64, 256, 64, 64},  {64, 192, 64, 48},  {96, 128, 96, 32}, {48, 192, 48, 48},
-    {64, 96, 64, 48},  {128, 128, 64, 64}, {128, 128, 32, 64}, {64, 128, 64, 32}, {32, 128, 32, 32},
-    {128, 64, 64, 32}, {64, 64, 32, 32},   {128, 32, 32, 32},  {64, 32, 32, 32},  {32, 64, 32, 32},
-    {32, 64, 32, 16},  {32, 32, 32, 32},   {32, 32, 32, 16},   {16, 64, 16, 16},  {16, 32, 16, 32},
-    {128, 16, 32, 16}, {16, 16, 16, 16},
+    {96, 192, 96, 48},
+    {64, 256, 64, 64},
+    {64, 192, 64, 48},
+    {96, 128, 96, 32},
+    {48, 192, 48, 48},
+    {64, 96, 64, 48},
+    {128, 128, 64, 64},
+    {128, 128, 32, 64},
+    {64, 128, 64, 32},
+    {32, 128, 32, 32},
+    {32, 64, 32, 16},
+    {32, 32, 32, 32},
+    {32, 32, 32, 16},
+    {16, 64, 16, 16},
+    {16, 32, 16, 32},
+    {128, 16, 32, 16},
+    {16, 16, 16, 16},
 });
 
 constexpr auto kRegisterTilings = std::to_array<Tiling>({
@@ -47,14 +59,16 @@ void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> ti
                const Problem& p) {
   const bool matrices = form == Form::matrices;
   for (const Tiling& t : tilings) {
-    for (int depth = matrices ? 16 : 8; depth <= (matrices ? 256 : 64); depth *= 2) {
+    // Two stages of deeper tiles, or of any in registers, measure slower than one.
+    const int deepest_pair = !matrices ? 0 : t.work_m >= 2 * t.work_n ? 32 : 64;
+    const int deepest = matrices ? 256 : t.work_m < 4 ? 64 : 32;
+    for (int depth = matrices ? 16 : 8; depth <= deepest; depth *= 2) {
       if (depth >= 2 * p.k && depth > 16) continue;
       for (int slices = 1; slices <= (matrices ? 8 : 1); slices *= 2) {
         for (int split = 1; split <= 16 && (split == 1 || int64_t{2} * depth * split <= p.k);
              split *= 2) {
           for (const int stages : {1, 2}) {
-            // Two stages of deep tiles, or of any in registers, measure slower than one.
-            if (stages == 2 && (!matrices || depth > 64 || p.k <= int64_t{2} * depth * split))
+            if (stages == 2 && (depth > deepest_pair || p.k <= int64_t{2} * depth * split))
               continue;
             all.push_back({form, t.m, t.n, depth, t.work_m, t.work_n, slices, split, stages, true,
                            matrices && p.packable});

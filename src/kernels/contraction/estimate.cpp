@@ -21,21 +21,25 @@ struct Costs {
   double split_element;    ///< and for each part of a sum that it reads.
   double other_registers;  ///< Besides sums and operands in flight.
   double register_growth;  ///< For each word of those operands.
+  double line;             ///< For each cache line of A that a step touches.
+  double drain;            ///< For each of an invocation's sums, where nothing else hides it.
 };
 
-constexpr Costs kMatrixCosts{.multiply = 0.00071,
-                             .reuse = 0.01,
-                             .load = 0.0039,
-                             .gather = 0.01,
-                             .copy = 0.00038,
-                             .barrier = 1.7,
-                             .latency = 340,
-                             .start = 820,
-                             .finish = 0.11,
-                             .split = 4500,
-                             .split_element = 0.21,
-                             .other_registers = 62,
-                             .register_growth = 1.4};
+constexpr Costs kMatrixCosts{.multiply = 0.00047,
+                             .reuse = 0.0076,
+                             .load = 0.0062,
+                             .gather = 0.011,
+                             .copy = 0.0017,
+                             .barrier = 2.9,
+                             .latency = 430,
+                             .start = 540,
+                             .finish = 0.02,
+                             .split = 5800,
+                             .split_element = 0.26,
+                             .other_registers = 75,
+                             .register_growth = 1,
+                             .line = 0.86,
+                             .drain = 64};
 constexpr Costs kRegisterCosts{.multiply = 0.0075,
                                .reuse = 0.0093,
                                .load = 0.022,
@@ -48,7 +52,9 @@ constexpr Costs kRegisterCosts{.multiply = 0.0075,
                                .split = 5100,
                                .split_element = 0.13,
                                .other_registers = 6.3,
-                               .register_growth = 3.6};
+                               .register_growth = 3.6,
+                               .line = 0,
+                               .drain = 0};
 
 // What a compute unit has.
 constexpr double kRegisters = 65536;
@@ -56,6 +62,7 @@ constexpr double kMostRegistersEach = 255;
 constexpr double kSharedBytes = 220e3;
 constexpr double kResidentInvocations = 2048;
 constexpr double kResidentGroups = 32;
+constexpr double kLineBytes = 128;
 constexpr double kLanes = 128;
 
 constexpr double kSlowdownPerSpill = 0.02;
@@ -81,6 +88,7 @@ double estimate_cycles(const Schedule& s, const Problem& p, const Capabilities& 
                                                     : 0;
   const double step = products * (cost.multiply + cost.reuse * reads) +
                       cost.load * (a_bytes + b_bytes) + (p.gathers ? cost.gather * a_bytes : 0) +
+                      cost.line * s.tile_m * ceil_ratio(depth_bytes, kLineBytes) +
                       cost.copy * copied + cost.barrier * (3 - s.stages);
 
   const double registers =
@@ -93,8 +101,8 @@ double estimate_cycles(const Schedule& s, const Problem& p, const Capabilities& 
   // A unit is limited by the work of all of its workgroups, or by the latency of each wave of them.
   const double steps = ceil_ratio(k, s.tile_k * s.split * at_once) * at_once;
   const double work = steps * step + cost.finish * sums;
-  const double alone =
-      cost.start + steps / at_once * cost.latency + work * std::max(1.0, kLanes / threads);
+  const double alone = cost.start + cost.drain * sums / threads + steps / at_once * cost.latency +
+                       work * std::max(1.0, kLanes / threads);
   const double groups = ceil_ratio(
       batch * ceil_ratio(m, s.tile_m) * ceil_ratio(n, s.tile_n) * s.split, caps.compute_units);
   const double time =
