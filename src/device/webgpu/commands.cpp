@@ -127,14 +127,6 @@ void RecordedDispatches::make_timer() {
                                 WGPUBufferUsage_QueryResolve | WGPUBufferUsage_CopySrc);
 }
 
-OwnedCommands RecordedDispatches::take_commands() {
-  return next_commands_ != nullptr ? std::move(next_commands_) : encode();
-}
-
-void RecordedDispatches::prepare_next_run() {
-  if (std::exchange(has_run_, true)) next_commands_ = encode();
-}
-
 OwnedCommands RecordedDispatches::encode() const {
   const Encoder encoder(context_);
   if (timing_ == Timing::each) {

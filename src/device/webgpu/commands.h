@@ -28,11 +28,8 @@ class RecordedDispatches : public Recording {
  public:
   RecordedDispatches(const Context& context, std::vector<Dispatch> dispatches, Timing timing);
 
-  OwnedCommands take_commands();
-
-  /// Encodes the next run's commands ahead, if there is likely to be one. Called while the device
-  /// works, this takes the encoding out of a run's latency.
-  void prepare_next_run();
+  /// Never encode ahead: wgpu-native 27 leaks commands that are not submitted, and their buffers.
+  OwnedCommands encode() const;
 
   /// The commands leave the start and the end of each timed pass here, in ticks.
   WGPUBuffer ticks() const { return ticks_; }
@@ -41,7 +38,6 @@ class RecordedDispatches : public Recording {
  private:
   void bind();
   void make_timer();
-  OwnedCommands encode() const;
   void encode_pass(const Encoder& encoder, std::uint32_t pass, std::size_t first,
                    std::size_t end) const;
 
@@ -52,8 +48,6 @@ class RecordedDispatches : public Recording {
   std::uint32_t tick_count_ = 0;
   std::vector<OwnedQueries> queries_;
   OwnedBuffer ticks_;
-  OwnedCommands next_commands_;
-  bool has_run_ = false;
 };
 
 }  // namespace tilewright::webgpu

@@ -76,7 +76,7 @@ void Queue::start(Submission& submission) {
   if (context_.lost) return;
   std::vector<OwnedCommands> owned;
   if (!submission.job.uploads.empty()) owned.push_back(encode_uploads(submission));
-  if (submission.job.recording) owned.push_back(submission.recording()->take_commands());
+  if (submission.job.recording) owned.push_back(submission.recording()->encode());
   if (!submission.job.downloads.empty() || submission.tick_count() > 0) {
     owned.push_back(encode_downloads(submission));
   }
@@ -84,7 +84,6 @@ void Queue::start(Submission& submission) {
   wgpu().QueueSubmit(context_.queue, commands.size(), commands.data());
   submission.started = Clock::now();
   await(submission);
-  if (submission.job.recording) submission.recording()->prepare_next_run();
 }
 
 OwnedCommands Queue::encode_uploads(Submission& submission) {

@@ -25,8 +25,8 @@ class Queue : Resource {
   using Pool = StagingPool<OwnedBuffer>;
 
   struct Submission {
-    RecordedDispatches* recording() const {
-      return static_cast<RecordedDispatches*>(job.recording.get());
+    const RecordedDispatches* recording() const {
+      return static_cast<const RecordedDispatches*>(job.recording.get());
     }
     std::uint32_t tick_count() const { return job.recording ? recording()->tick_count() : 0; }
 
