@@ -163,6 +163,7 @@ def test_shares_a_device_and_its_buffers(tab, source):
         assert word in refusal
 
 
+@pytest.mark.slow
 @only_webgpu
 def test_a_device_with_only_the_default_limits_and_features(tab):
     """The product is larger than one binding, and there are no timestamps."""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import conformance
 import numpy as np
+import pytest
 from errata import corrected
 from playwright.sync_api import Error
 
@@ -37,6 +38,7 @@ def check(tab, folder):
             np.testing.assert_allclose(np.float32(actual[name]), np.float32(expected), 1e-3, 1e-7)
 
 
+@pytest.mark.slow
 def test_one_case_of_each_operator(tab):
     cases = first_case_of_each_operator()
     failures = {}

@@ -102,6 +102,7 @@ def test_the_example_on_the_development_server(app, page):
             server.terminate()
 
 
+@pytest.mark.parametrize("backend", [pytest.param("webgpu", marks=pytest.mark.slow), "webgl"])
 def test_transformers_js_extracts_features(app, page, backend):
     Path("app").symlink_to(app / "dist")
     folder = Path("models", samples.MINILM)

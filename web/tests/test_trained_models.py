@@ -10,6 +10,8 @@ from support import assert_same_answers, reference
 
 import onnx
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("precision", ["f32", "f16"])
 def test_resnet18(tab, precision):
