@@ -82,6 +82,7 @@ def time_pytorch(mode: str, workload: Workload, precision: str, runs: int) -> Fi
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
     gc.collect()
+    torch._C._cuda_clearCublasWorkspaces()  # Or only the first entry to need one would count it.
     held_before = torch.cuda.memory_allocated()
 
     dtype = torch.float16 if precision == "f16" else torch.float32

@@ -67,6 +67,10 @@ constexpr double kLanes = 128;
 
 constexpr double kSlowdownPerSpill = 0.02;
 
+// This share of the other registers is not used in the loop, and a long one repays spilling them.
+constexpr double kIdleInLoop = 0.4;
+constexpr double kLongLoop = 48;
+
 }  // namespace
 
 double estimate_cycles(const Schedule& s, const Problem& p, const Capabilities& caps) {
@@ -110,7 +114,8 @@ double estimate_cycles(const Schedule& s, const Problem& p, const Capabilities& 
   const double second_pass =
       s.split > 1 ? cost.split + cost.split_element * batch * m * n * s.split / caps.compute_units
                   : 0;
-  return time * (1 + kSlowdownPerSpill * std::max(registers - kMostRegistersEach, 0.0)) +
+  const double harmless = kIdleInLoop * cost.other_registers * std::min(steps / kLongLoop, 1.0);
+  return time * (1 + kSlowdownPerSpill * std::max(registers - harmless - kMostRegistersEach, 0.0)) +
          second_pass;
 }
 
