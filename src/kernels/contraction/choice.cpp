@@ -38,6 +38,7 @@ constexpr auto kMatrixTilings = std::to_array<Tiling>({
 });
 
 constexpr auto kRegisterTilings = std::to_array<Tiling>({
+    {256, 128, 8, 16},
     {128, 128, 8, 16},
     {128, 128, 8, 8},
     {64, 128, 8, 8},
@@ -54,6 +55,14 @@ constexpr auto kRegisterTilings = std::to_array<Tiling>({
     {128, 16, 4, 4},
     {128, 4, 1, 4},
 });
+
+/// Whether it is the largest tile in registers, on several waves of long loops. That measures
+/// fastest: such loops hide their own latency, which the estimate does not see.
+bool suits_huge_product(const Schedule& s, const Problem& p, const Capabilities& caps) {
+  const double tiles = 1.0 * p.batch * p.m * p.n / (s.tile_m * s.tile_n);
+  return s == Schedule{Form::registers, 256, 128, 16, 8, 16} && !p.gathers && p.k >= 2048 &&
+         std::min(p.m, p.n) >= 1024 && tiles >= 3 * caps.compute_units;
+}
 
 void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> tilings,
                const Problem& p) {
@@ -179,6 +188,8 @@ std::vector<Schedule> candidates(const Problem& problem, const Capabilities& cap
   std::transform(ranked.begin(), ranked.end(), all.begin(),
                  [](const auto& entry) { return entry.second; });
 
+  std::ranges::stable_partition(
+      all, [&](const Schedule& s) { return suits_huge_product(s, problem, caps); });
   if (all.empty()) all.emplace_back();
   return all;
 }

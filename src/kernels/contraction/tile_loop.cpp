@@ -8,12 +8,14 @@ namespace {
 constexpr int64_t kFewSteps = 4;
 constexpr int kLargeStep = 128 * 128 * 32;
 
+bool has_large_steps(const Schedule& s) {
+  return s.form == Schedule::Form::registers && s.tile_m * s.tile_n * s.tile_k >= kLargeStep;
+}
+
 /// Whether to branch around the loads after the last step. Fetching the last tile twice measures
 /// faster in long loops, with packed weights or with large steps in registers.
 bool is_better_branching(const Schedule& s, const Expr& steps) {
-  const bool large =
-      s.form == Schedule::Form::registers && s.tile_m * s.tile_n * s.tile_k >= kLargeStep;
-  return !(s.direct || large) || steps.integer().value_or(INT32_MAX) <= kFewSteps;
+  return !(s.direct || has_large_steps(s)) || steps.integer().value_or(INT32_MAX) <= kFewSteps;
 }
 
 }  // namespace
@@ -69,7 +71,8 @@ void for_each_tile(Hooks& hooks, Shared memory,
   const auto take_steps = [&](const Expr& round) {
     for (int i = 0; i < at_once; ++i) take_step(round * at_once + i);
   };
-  k.loop("step", steps / at_once, take_steps, at_once > 1 ? Unroll::never : Unroll::driver);
+  const bool is_long_enough = at_once > 1 || has_large_steps(schedule);
+  k.loop("step", steps / at_once, take_steps, is_long_enough ? Unroll::never : Unroll::driver);
 }
 
 void multiply_tiles(Hooks& hooks) {
