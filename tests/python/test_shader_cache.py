@@ -19,6 +19,7 @@ AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 els
 @pytest.fixture(autouse=True)
 def case(in_an_empty_folder, monkeypatch):
     monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", str(CACHE.absolute()))
+    monkeypatch.setenv("TILEWRIGHT_MASK", "no-matrices")  # Opening then compiles no shader.
     graph = "(float[8] x) => (float[8] y, float[8] z) { y = Neg(x) z = Mul(x, x) }"
     save_model(graph, "case/model.onnx")
     x = np.arange(8, dtype="f4")

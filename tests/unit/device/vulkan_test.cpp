@@ -33,7 +33,7 @@ Words run_subgroup(Gpu& gpu, std::string_view extensions, std::string_view body,
 }
 
 void check_affine_runs(const fs::path& cache) {
-  const auto gpu = open_vulkan({}, cache);
+  const auto gpu = open_vulkan({.no_matrices = true}, cache);
   const auto pipeline = compile(*gpu, affine_shader(Language::glsl450));
   const Region x = region_for(*gpu, counting(8));
   const Region y = region_for(*gpu, counting(8));

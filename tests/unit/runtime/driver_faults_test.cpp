@@ -33,6 +33,7 @@ TEST_SUITE_BEGIN("faults");
 TEST_CASE("a failure of the driver is an error of its kind, and the next device works") {
   const ScopedVariable path("VK_ADD_LAYER_PATH", TILEWRIGHT_LAYERS);
   const ScopedVariable layers("VK_INSTANCE_LAYERS", "VK_LAYER_TILEWRIGHT_fault");
+  const ScopedVariable mask("TILEWRIGHT_MASK", "no-matrices");  // Opening then runs no shader.
   const Tensor x = seeded({64}, 1);
   Trial g;
   const Model model = g.model({{"y", g.add(g.given(x), g.constant(x))}});

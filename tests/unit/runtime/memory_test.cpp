@@ -1,6 +1,8 @@
 // What a session holds on its device.
+#include "device/harness.h"
 #include "kernels/trial.h"
 #include "runtime/arena.h"
+#include "runtime/device.h"
 
 namespace tilewright::test {
 namespace {
@@ -8,7 +10,10 @@ namespace {
 constexpr int64_t kMiB = 1 << 20;
 
 void on_each_new_device(const std::function<void(const Device&)>& body) {
-  on_each_device("", [&](const Device& used) { body(Device({.backend = used.info().backend})); });
+  on_each_device("", [&](const Device& used) {
+    body(Device(std::make_shared<Device::State>(
+        open_validated({.backend = used.info().backend}, mask_from_environment()))));
+  });
 }
 
 TEST_SUITE_BEGIN("memory");
