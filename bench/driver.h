@@ -24,6 +24,11 @@ inline Backend backend_named(const std::string& name) {
   throw Error(ErrorKind::invalid_input, "there is no back end " + name);
 }
 
+inline Precision precision_named(const std::string& name) {
+  if (name == "f32" || name == "f16") return name == "f16" ? Precision::f16 : Precision::f32;
+  throw Error(ErrorKind::invalid_input, "there is no precision " + name);
+}
+
 /// Calls `measure` with the session that the command line asks for, and its remaining numbers.
 template <class Measure>
 int drive(int argc, char** argv, int least_numbers, const char* usage, Measure measure) {
@@ -32,7 +37,7 @@ int drive(int argc, char** argv, int least_numbers, const char* usage, Measure m
     return 2;
   }
   try {
-    const Precision precision = std::string(argv[3]) == "f16" ? Precision::f16 : Precision::f32;
+    const Precision precision = precision_named(argv[3]);
     std::vector<std::int64_t> numbers;
     for (const char* word : std::span(argv, argc).subspan(4)) numbers.push_back(std::stoll(word));
     const Device device({.backend = backend_named(argv[2])});

@@ -46,7 +46,7 @@ def follow(title: str, count: int, device: tilewright.Device, step: Callable[[],
     """Prints the memory after each tenth of the steps."""
     for done in range(1, count + 1):
         step()
-        if done % (count // 10) == 0:
+        if done % max(count // 10, 1) == 0:
             peak = device.peak_memory / MIB
             print(f"{done:7} {title}: host {resident_mib():.1f} MiB, device peak {peak:.3f} MiB")
 

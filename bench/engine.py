@@ -4,15 +4,11 @@ import json
 import os
 import subprocess
 import tempfile
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from accuracy import accuracy
-from workload import Workload
-
-Figures = dict[str, Any]
+from workload import Figures, Workload
 
 
 def call(command: list[object], timeout: float, **variables: str) -> Figures:
@@ -48,9 +44,7 @@ class Engine:
         """The figures of `tilewright bench`, and how right the last timed run's output was."""
         outputs = self.workload.folder / "actual.npz"
         figures = self.command("bench", "--runs", runs, "-o", outputs, *options)
-        classifier = self.workload.entry.kind == "classifier"
-        found = accuracy(np.load(outputs)["output"], self.workload.expected(), classifier)
-        return figures | asdict(found) | {"right": found.holds(self.precision)}
+        return figures | self.workload.check(self.precision, np.load(outputs)["output"])
 
     def tuned(self, seconds: float, runs: int) -> Figures:
         """The same after tuning, with every trial."""

@@ -8,20 +8,17 @@ import os
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import onnxruntime
 import torch
-from accuracy import Array, accuracy
+from accuracy import Array
 from onnxruntime.transformers.float16 import convert_float_to_float16
 from torch import Tensor, nn
-from workload import Workload
+from workload import Figures, Workload
 
 import onnx
-
-Figures = dict[str, Any]
 
 WARMUPS = 5
 
@@ -44,10 +41,6 @@ def device_ms(launch: Callable[[], object], runs: int) -> float:
     torch.cuda.synchronize()
     times: list[float] = [a.elapsed_time(b) for a, b in itertools.pairwise(events[WARMUPS:])]
     return statistics.median(times)
-
-
-def checked(workload: Workload, output: Array) -> Figures:
-    return asdict(accuracy(output, workload.expected(), workload.entry.kind == "classifier"))
 
 
 @functools.lru_cache(maxsize=1)
@@ -119,7 +112,7 @@ def time_pytorch(mode: str, workload: Workload, precision: str, runs: int) -> Fi
         "latency_ms": median_ms(host_to_host, runs),
         "device_ms": None if mode == "eager" else device_ms(forward, runs),
         "peak_memory_bytes": torch.cuda.max_memory_allocated() - held_before,
-        **checked(workload, result.numpy()),
+        **workload.check(precision, result.numpy()),
     }
 
 
@@ -159,7 +152,7 @@ def time_onnxruntime_webgpu(workload: Workload, precision: str, runs: int) -> Fi
     inputs = dict(np.load(workload.inputs))
     return {
         "latency_ms": median_ms(lambda: session.run(None, inputs), runs),
-        **checked(workload, session.run(None, inputs)[0]),
+        **workload.check(precision, session.run(None, inputs)[0]),
     }
 
 
@@ -186,7 +179,10 @@ def time_onnxruntime_webgpu_captured(workload: Workload, precision: str, runs: i
         session.run_with_iobinding(binding)
         onnxruntime.copy_tensors([result_on_device], [result])
 
-    return {"latency_ms": median_ms(host_to_host, runs), **checked(workload, result.numpy())}
+    return {
+        "latency_ms": median_ms(host_to_host, runs),
+        **workload.check(precision, result.numpy()),
+    }
 
 
 PEERS: dict[str, Callable[[Workload, str, int], Figures]] = {

@@ -135,7 +135,8 @@ def benchmark(options: argparse.Namespace, worker: Worker) -> bool:
             print(describe(rows[-1], backend), flush=True)
 
     print(f"\n{table(rows, options.peers)}\n{time.monotonic() - start:.0f} s in all")
-    ours = (figures for row in rows for figures in row["tilewright"].values())
+    ours = [figures for row in rows for figures in row["tilewright"].values()]
+    ours += [figures[kind] for figures in ours for kind in ("tuned", "baseline") if kind in figures]
     return ready == workloads and all(figures.get("right") for figures in ours)
 
 

@@ -8,12 +8,16 @@ from entries import ENTRIES, MatmulChain
 Row = dict[str, Any]
 
 
+def compared_time(row: Row) -> str:
+    return "device_ms" if ENTRIES[row["entry"]].kind == "bandwidth" else "latency_ms"
+
+
 def speedup(row: Row, backend: str, peer: str) -> float | None:
-    """How many times as fast as the peer Tilewright is, if its answer is right."""
+    """How many times as fast as the peer Tilewright is, if both answers are right."""
     ours = row["tilewright"][backend]
     theirs = ours.get("baseline", {}) if peer == "baseline" else row["peers"].get(peer, {})
-    key = "device_ms" if ENTRIES[row["entry"]].kind == "bandwidth" else "latency_ms"
-    if not (ours.get("right") and ours[key] and theirs.get(key)):
+    key = compared_time(row)
+    if not (ours.get("right") and ours[key] and theirs.get(key) and theirs.get("right", True)):
         return None
     return float(theirs[key] / ours[key])
 
@@ -38,7 +42,7 @@ def describe(row: Row, backend: str) -> str:
         if "cold_ms" in (startup := ours.get("startup", {})):
             line += f"  cold {startup['cold_ms']:.0f} warm {startup['warm_ms']:.0f}"
 
-    key = "device_ms" if ENTRIES[row["entry"]].kind == "bandwidth" else "latency_ms"
+    key = compared_time(row)
     baseline = {"baseline": ours["baseline"]} if "baseline" in ours else {}
     for peer, theirs in (baseline | row["peers"]).items():
         if "failed" in theirs or theirs.get("right") is False:

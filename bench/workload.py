@@ -1,14 +1,17 @@
 """An entry at one size, and its files: the model, its inputs and ONNX Runtime's answer."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
 import torch
-from accuracy import Array
+from accuracy import Array, accuracy
 from entries import ENTRIES, Entry
+
+Figures = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,10 @@ class Workload:
     def expected(self) -> Array:
         answer: Array = np.load(self.folder / "expected.npy")
         return answer
+
+    def check(self, precision: str, output: Array) -> Figures:
+        found = accuracy(output, self.expected(), self.entry.kind == "classifier")
+        return asdict(found) | {"right": found.holds(precision)}
 
     def prepare(self, threads: int) -> None:
         """Writes the files, unless they are there."""
