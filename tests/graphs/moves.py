@@ -73,6 +73,17 @@ def partner(d: Draft, x: Tensor, dtype: object = None) -> Tensor:
     return d.fresh(dtype, broadcasting(d, x.sizes))
 
 
+def weights(d: Draft, x: Tensor, sizes: list[Size]) -> Tensor:
+    """A new tensor of the type of `x`, which the graph may compute."""
+    form = d.random.choice(["given"] * 5 + ["mapped", "viewed", "folded"])
+    if form == "viewed":
+        return d.add("Transpose", d.fresh(x.dtype, sizes[::-1]))
+    if form == "folded":
+        return d.add("ReduceMax", d.fresh(x.dtype, [fixed(2), *sizes]), d.constant([0]), keepdims=0)
+    given = d.fresh(x.dtype, sizes)
+    return d.add("Abs", given) if form == "mapped" else given
+
+
 @move(3)
 def unary(d: Draft, x: Tensor) -> None:
     op = d.random.choice(["Abs", "Neg", "Relu", "Not", "Floor", "Round", "Sign", "BitwiseNot"])
@@ -281,7 +292,7 @@ def matmul(d: Draft, x: Tensor) -> None:
         operands = [d.fresh(x.dtype, [*batch, any_size(d), x.sizes[max(x.rank - 2, 0)]]), x]
     else:
         sizes = [x.sizes[-1]] if form == "vector" else [*batch, x.sizes[-1], any_size(d)]
-        operands = [x, d.fresh(x.dtype, sizes)]
+        operands = [x, weights(d, x, sizes)]
     require(all(map(is_filled, operands)) or all(operand.rank == 2 for operand in operands))
     d.add("MatMul", *operands)
 
@@ -295,6 +306,23 @@ def gemm(d: Draft, x: Tensor) -> None:
     require(is_filled(b))
     c = d.fresh(x.dtype, d.random.choice([[], [sizes[1]], [x.sizes[flip_a], fixed(1)]]))
     d.add("Gemm", x, b, c, transA=flip_a, transB=flip_b, alpha=0.5, beta=-2.0)
+
+
+@move(8)
+def attention(d: Draft, x: Tensor) -> None:
+    """With enough queries to be fused."""
+    require(x.rank > 1 and x.dtype == np.float32 and is_filled(x) and max(x.sizes[-2]) > 8)
+    batch, length = broadcasting(d, x.sizes[:-2]), any_size(d)
+    keys = weights(d, x, [*batch, x.sizes[-1], length])
+    values = weights(d, x, [*batch, length, any_size(d)])
+    require(is_filled(keys) and is_filled(values))
+    scores = d.add("Mul", d.add("MatMul", x, keys), d.constant(0.25, x.dtype))
+    mask = d.random.choice(["none", "added", "chosen"])
+    if mask == "added":
+        scores = d.add("Add", scores, partner(d, scores))
+    elif mask == "chosen":
+        scores = d.add("Where", partner(d, scores, bool), scores, d.constant(-60, x.dtype))
+    d.add("MatMul", d.add("Softmax", scores, axis=-1, rounds=True), values)
 
 
 @move(2)
@@ -330,10 +358,10 @@ def convolve(d: Draft, x: Tensor) -> None:
     each = d.random.choice([1, 2, 3, 4, 8, 16])
     op = d.random.choice(["Conv", "Conv", "Conv", "ConvTranspose"])
     shape = [groups * each, channels // groups] if op == "Conv" else [channels, each]
-    weights = d.fresh(x.dtype, [*map(fixed, shape + attributes["kernel_shape"])])
+    filters = weights(d, x, [*map(fixed, shape + attributes["kernel_shape"])])
     bias = d.fresh(x.dtype, [fixed(groups * each)]) if d.random.random() < 0.6 else None
     dilations = d.random.choices([1, 1, 1, 2], k=x.rank - 2)
-    require(is_filled(d.add(op, x, weights, bias, group=groups, dilations=dilations, **attributes)))
+    require(is_filled(d.add(op, x, filters, bias, group=groups, dilations=dilations, **attributes)))
 
 
 @move(6)
