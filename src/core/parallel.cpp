@@ -25,8 +25,8 @@ void in_parallel(std::size_t count, const std::function<void(std::size_t index)>
   // A build without threads, as the browser's is, has one core.
   const std::size_t cores = std::thread::hardware_concurrency();
   std::vector<std::future<void>> others;
-  while (others.size() + 1 < std::min(cores, count))
-    others.push_back(std::async(std::launch::async, take_turns));
+  // With either policy allowed, a thread that cannot start leaves its turns to the rest.
+  while (others.size() + 1 < std::min(cores, count)) others.push_back(std::async(take_turns));
   take_turns();
   others.clear();
   for (const std::exception_ptr& error : errors) {

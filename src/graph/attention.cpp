@@ -226,9 +226,14 @@ Expr attention_score() {
   return make_raw({.op = Op::variable, .dtype = f32, .id = -1, .name = "score"});
 }
 
+int widest_fused_head(const Capabilities& caps) {
+  // A workgroup is whole subgroups, so wide ones need larger tiles.
+  return (caps.shared_bytes >= 32768 ? 128 : 64) / (caps.subgroup_size > 64 ? 2 : 1);
+}
+
 Values fuse_attention(const Values& roots, const Carried& carried, const Capabilities& caps) {
   if (!caps.workgroups || caps.max_bindings < kLeastBindings) return roots;
-  const int64_t widest_head = caps.shared_bytes >= 32768 ? 128 : 64;
+  const int64_t widest_head = widest_fused_head(caps);
   std::unordered_map<Hash, Value> replaced;
   const auto updated = [&](const Value& value) {
     const auto found = replaced.find(value.hash());

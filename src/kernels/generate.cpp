@@ -15,6 +15,9 @@
 namespace tilewright {
 namespace {
 
+/// More results than this fill any device, with no split of k.
+constexpr int64_t kMostSplitResults = 1 << 21;
+
 /// The size that stands for the rows of a product with weights. Their range is guarded, as it
 /// decides most about the schedule.
 int64_t representative_rows(const Dim& rows) {
@@ -63,7 +66,11 @@ Passes pull_passes(const Task& task) {
 
 Passes contraction(const Task& task, const ChooseSchedule& choose) {
   const Problem problem = describe(task);
-  const Schedule schedule = choose(problem);
+  Schedule schedule = choose(problem);
+  // Sizes that change between runs may be far larger than those that it was chosen for.
+  const Dim results = task.group.anchor.size();
+  if (schedule.split > 1 && !results.is_constant() && results > kMostSplitResults)
+    schedule.split = 1;
   if (const auto reason = objection(schedule, problem, task.caps)) {
     fail(ErrorKind::unsupported, "the schedule \"{}\" cannot run the product {}: {}", schedule,
          problem, *reason);
@@ -75,7 +82,7 @@ Passes contraction(const Task& task, const ChooseSchedule& choose) {
 
   Value parts;
   if (schedule.split > 1) {
-    parts = task.scratch("parts", {problem.sum, {schedule.split, task.group.anchor.size()}});
+    parts = task.scratch("parts", {problem.sum, {schedule.split, results}});
   }
   Hooks hooks(task, problem, schedule, parts);
   Passes passes;

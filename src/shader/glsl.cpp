@@ -38,21 +38,14 @@ std::string literal(const Expr& e) {
 
 std::string function_name(const Expr& e) {
   switch (e.op()) {
-    case Op::min: return "min";
-    case Op::max: return "max";
-    case Op::abs: return "abs";
-    case Op::floor: return "floor";
     case Op::round: return "roundEven";
-    case Op::sqrt: return "sqrt";
     case Op::rsqrt: return "inversesqrt";
-    case Op::exp2: return "exp2";
-    case Op::log2: return "log2";
     case Op::bitcast:
       if (e.dtype() == f32) return e.arg(0).dtype() == u32 ? "uintBitsToFloat" : "intBitsToFloat";
       if (e.arg(0).dtype() == f32) return e.dtype() == u32 ? "floatBitsToUint" : "floatBitsToInt";
       [[fallthrough]];
     case Op::cast: return type_name(e.dtype());
-    default: fail(ErrorKind::internal, "GLSL has no operation {}", static_cast<int>(e.op()));
+    default: return usual_name(e.op());
   }
 }
 

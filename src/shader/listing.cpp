@@ -27,6 +27,19 @@ std::string_view infix(const Expr& e) {
   }
 }
 
+std::string usual_name(Op op) {
+  switch (op) {
+    case Op::min: return "min";
+    case Op::max: return "max";
+    case Op::abs: return "abs";
+    case Op::floor: return "floor";
+    case Op::sqrt: return "sqrt";
+    case Op::exp2: return "exp2";
+    case Op::log2: return "log2";
+    default: fail(ErrorKind::internal, "shaders have no operation {}", static_cast<int>(op));
+  }
+}
+
 std::string list(std::span<const Expr> args, std::string (*spell)(const Expr&),
                  std::string_view separator) {
   std::vector<std::string> parts;

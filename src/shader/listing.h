@@ -43,6 +43,9 @@ class Listing {
 /// The operator between the arguments of `e`, with its spaces, or nothing if it is not so written.
 std::string_view infix(const Expr& e);
 
+/// The name of a function that every language spells alike.
+std::string usual_name(Op op);
+
 std::string list(std::span<const Expr> args, std::string (*spell)(const Expr&),
                  std::string_view separator = ", ");
 

@@ -39,18 +39,11 @@ std::string literal(const Expr& e) {
 
 std::string function_name(const Expr& e) {
   switch (e.op()) {
-    case Op::min: return "min";
-    case Op::max: return "max";
-    case Op::abs: return "abs";
-    case Op::floor: return "floor";
     case Op::round: return "round";
-    case Op::sqrt: return "sqrt";
     case Op::rsqrt: return "inverseSqrt";
-    case Op::exp2: return "exp2";
-    case Op::log2: return "log2";
     case Op::bitcast: return text("bitcast<{}>", type_name(e.dtype()));
     case Op::cast: return type_name(e.dtype());
-    default: fail(ErrorKind::internal, "WGSL has no operation {}", static_cast<int>(e.op()));
+    default: return usual_name(e.op());
   }
 }
 

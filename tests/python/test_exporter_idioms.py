@@ -1,6 +1,7 @@
 """Functions that exporters spell out in several operators keep their meaning."""
 
 import numpy as np
+import pytest
 from cases import check, normal, parse
 from support import assert_same_answers, run_both, save_model
 
@@ -72,3 +73,16 @@ def test_attention_whose_heads_are_reordered_at_run_time(backend):
     q, k, v = np.random.default_rng(0).standard_normal((3, 2, 12, 16), np.float32)
     inputs = {"q": q, "k": k.swapaxes(1, 2).copy(), "v": v, "order": np.int64([1, 0])}
     assert_same_answers(*run_both(model, inputs, "--backend", backend))
+
+
+@pytest.mark.parametrize("made", ["Softmax(w)", "MatMul(w, w)", "Tanh(w)"])
+def test_weights_that_the_graph_computes_are_multiplied_in_f16(backend, made):
+    w = ", ".join(map(str, np.random.default_rng(0).normal(size=32 * 32).round(2)))
+    model = save_model(f"""(float[20,32] x) => (float[20,32] y) <float[32,32] w = {{{w}}}> {{
+        b = {made}
+        y = MatMul(x, b)
+    }}""")
+    x = np.random.default_rng(1).standard_normal((20, 32), "f4")
+    assert_same_answers(
+        *run_both(model, {"x": x}, "--backend", backend, "--precision", "f16"), "f16"
+    )

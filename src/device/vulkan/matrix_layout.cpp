@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "core/error.h"
 #include "shader/kernel.h"
 #include "shader/print.h"
 
@@ -75,7 +76,13 @@ std::optional<MatrixLayout> find_matrix_layout(Gpu& gpu) {
   const auto [m, n, k] = caps.matrices.front();
   if (n != k) return std::nullopt;
   const auto own = static_cast<std::size_t>(m * n / caps.subgroup_size);
-  const std::vector<std::int32_t> found = run_probe(gpu, 2 * own * caps.subgroup_size);
+  std::vector<std::int32_t> found;
+  try {
+    found = run_probe(gpu, 2 * own * caps.subgroup_size);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::device_lost || error.kind() == ErrorKind::out_of_memory) throw;
+    return std::nullopt;  // A driver that cannot compile this can still run f32.
+  }
 
   MatrixLayout layout{.elements = {found.data(), found.data() + own}, .lane_bits = {}};
   for (int lane = 1; lane < caps.subgroup_size; lane *= 2)

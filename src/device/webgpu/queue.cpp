@@ -62,7 +62,7 @@ Queue::~Queue() {
 }
 
 void Queue::submit(Job job, Gpu::Completed done) {
-  // Weights arrive faster than they are copied, and must not all be staged at once.
+  // Large inputs of runs in flight must not all be staged at once.
   while (uploads_.overdrawn() && !job.uploads.empty()) collect(std::chrono::seconds(1));
   running_.push_back({.job = std::move(job), .done = std::move(done)});
   try {

@@ -67,7 +67,7 @@ class Attention {
     });
 
     softmax->finish(anchor_->tolerates_empty_rows)
-        .drain(memory_, vectors_, problem_.result_bytes == 2 ? 8 : 4,
+        .drain(memory_, vectors_, problem_.result_lanes(),
                std::bind_front(&Attention::write, this));
     return operands_.finish(text("attention {}: {}", problem_, s_));
   }

@@ -1,5 +1,5 @@
 // Fused attention. A workgroup takes a tile of queries through the keys a block at a time, with a
-// running softmax, so that scores never leave workgroup memory.
+// running softmax, so that scores never leave the workgroup.
 #pragma once
 
 #include "kernels/contraction/schedule.h"

@@ -103,11 +103,8 @@ Pass unpacked_dot(const Task& task, const Bands& bands, int band, const Value& s
     const Position at = position_at(k.item(), anchor.shape(), task.group.anchor_order);
     const Var total = k.var("total", integer_constant(sums.dtype(), 0));
     k.loop("step", bands.extents().k.expr(), [&](const Expr& step) {
-      Position in_a = at;
-      Position in_b = at;
-      in_a.back() = in_b[at.size() - 2] = step;
-      total.set(total + bands.read(operands, in_a) *
-                            cast(sums.dtype(), operands.element(anchor->inputs[1], in_b)));
+      total.set(total +
+                fold_term(operands, anchor, at, {step}, {}, std::bind_front(&Bands::read, &bands)));
     });
     operands.store(k.item() * sums.dim(1).expr(), Exprs(sums.dim(1).fixed(), total));
   });
@@ -118,9 +115,7 @@ Pass unpacked_dot(const Task& task, const Bands& bands, int band, const Value& s
 
 Passes multiply_patches(const Task& task) {
   const Bands bands(task, task.group.half_operands ? f16 : task.group.anchor.dtype(), 1);
-  const auto read = [&](Operands& operands, const Position& at) {
-    return bands.read(operands, at);
-  };
+  const ReadOperand read = std::bind_front(&Bands::read, &bands);
   Passes passes;
   for (int band = 0; band < bands.count(); ++band) {
     passes.push_back(bands.copy(band));

@@ -79,7 +79,7 @@ void Hooks::write(const Expr& row, const Expr& column, const Exprs& sums) {
 
 void Hooks::write(Product& product, Shared memory) {
   product.drain(
-      memory, shared_vectors(), problem_.result_bytes == 2 ? 8 : 4,
+      memory, shared_vectors(), problem_.result_lanes(),
       [&](const Expr& row, const Expr& column, const Exprs& sums) { write(row, column, sums); });
 }
 

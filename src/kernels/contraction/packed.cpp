@@ -5,6 +5,15 @@
 #include "kernels/contraction/tile.h"
 
 namespace tilewright {
+namespace {
+
+/// The first value behind the views that end in `value`, or one of them that is stored.
+Value behind_views(const Task& task, Value value) {
+  while (!task.stored.contains(value.hash()) && is_view(value)) value = Value(value->inputs[0]);
+  return value;
+}
+
+}  // namespace
 
 bool is_packable(const Task& task) {
   const Value& anchor = task.group.anchor;
@@ -14,8 +23,7 @@ bool is_packable(const Task& task) {
     return false;
   }
   // Packing must neither widen quantised weights nor repeat broadcast ones.
-  Value source = b;
-  while (!task.stored.contains(source.hash()) && is_view(source)) source = Value(source->inputs[0]);
+  const Value source = behind_views(task, b);
   return task.stored.contains(source.hash()) && is_float(source.dtype()) &&
          source.size() >= b.size();
 }
@@ -44,14 +52,16 @@ Pass pack_weights(const Task& task) {
       .outer = shape.n, .depth = shape.k, .along_k = false, .lanes = 8, .stride = shape.n / 8};
   const Tile tile{k.shared("tile", layout.vectors(), 4), 0, layout};
   const Exprs matrix = unflatten(k.group_id(), exprs(matrices));
+  // Where B is just a request for a copy, packing makes that needless.
+  const bool only_copies =
+      is_view(b) && task.stored.contains(behind_views(task, b->inputs[0]).hash());
   const Loader loader(k, layout, f16);
   loader.fetch([&](const Expr& column, const Expr& depth) {
     Position at = unflatten(matrix[0], exprs(std::span(b.shape()).first(b.rank() - 2)));
     const Expr source = gathers_columns(k) ? MatrixPart(k).gathered(column) : column;
     at.insert(at.end(), {matrix[2] * shape.k + depth, matrix[1] * shape.n + source});
     const Expr inside = (at.end()[-2] < b.dim(-2).expr()) & (at.back() < b.dim(-1).expr());
-    // B is a request for a copy, which this makes needless.
-    return operands.body(b, at, {}, inside);
+    return only_copies ? operands.body(b, at, {}, inside) : operands.element(b, at, inside);
   });
   loader.deliver(tile);
   k.barrier();

@@ -25,6 +25,9 @@ struct Problem {
   bool gathers = false;   ///< Reading A takes index arithmetic, as the patches of an image do.
   bool packable = false;  ///< B is weights that `direct` schedules can take.
   int result_bytes = 4;   ///< Of one element as it is stored.
+
+  /// How many results are best written at once.
+  int result_lanes() const { return result_bytes == 2 ? 8 : 4; }
 };
 
 /// One line of text that tells problems apart.
@@ -65,7 +68,7 @@ struct Schedule {
   friend bool operator==(const Schedule&, const Schedule&) = default;
 };
 
-/// "matrices tile=128x128x32 work=64x64 slices=1 split=1 stages=1 interleaved=1". Parsing takes the
+/// "matrices tile=128x128x32 work=64x64 stages=2". Parsing takes the
 /// settings in any order, and gives defaults to those left out.
 std::string to_string(const Schedule& schedule);
 Schedule parse_schedule(std::string_view description);

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/math.h"
+#include "graph/attention.h"
 #include "graph/ops.h"
 #include "graph/tracer.h"
 #include "kernels/contraction/choice.h"
@@ -105,6 +106,25 @@ TEST_CASE("attention is fused, and matches naive loops") {
       }
     }
   });
+}
+
+TEST_CASE("every attention that is fused has a schedule") {
+  for (const int subgroup : {0, 4, 16, 32, 64, 128}) {
+    for (const int shared : {16384, 32768}) {
+      const Capabilities caps{.shared_bytes = shared, .subgroup_size = subgroup};
+      const int head = widest_fused_head(caps);
+      for (const int turned : {0, 1, 2, 3}) {
+        const Problem problem{.m = 100,
+                              .n = 100,
+                              .k = head,
+                              .head = head,
+                              .a_along_k = turned % 2 == 0,
+                              .b_along_k = turned < 2};
+        INFO(text("{} with subgroups of {} and {} bytes", problem, subgroup, shared));
+        CHECK(objection(candidates(problem, caps).front(), problem, caps).value_or("").empty());
+      }
+    }
+  }
 }
 
 TEST_CASE("the layout of cooperative matrices is found where it can be relied on") {

@@ -133,6 +133,17 @@ TEST_CASE("a schedule sets the work per invocation, its mapping and the split of
   });
 }
 
+TEST_CASE("k is not split for a product that has grown large") {
+  on_each_compute_device([](const Device& device) {
+    Graph g;
+    const auto a = g.input("a", DType::f32, {"m", 8});
+    const Session session(device, g.model({{"y", g.matmul(a, g.input("b", DType::f32, {8, "n"}))}}),
+                          {.schedule = "registers tile=16x16x4 work=4x4 split=2"});
+    CHECK(session.profile({{"a", seeded({20, 8}, 1)}, {"b", seeded({8, 20}, 2)}}).size() == 2);
+    CHECK(session.profile({{"a", seeded({1500, 8}, 1)}, {"b", seeded({8, 1500}, 2)}}).size() == 1);
+  });
+}
+
 TEST_CASE("matmul broadcasts batch axes of any rank without a copy") {
   on_each_device("", [](const Device& device) {
     CHECK(multiply(device, {2, 1, 3, 5, 8}, {4, 1, 8, 4}, {}).kernels.size() == 1);
