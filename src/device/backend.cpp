@@ -1,8 +1,10 @@
 #include "device/backend.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/error.h"
+#include "core/hash.h"
 
 namespace tilewright {
 
@@ -55,6 +57,19 @@ void ensure_within(const Capabilities& capabilities, const Dispatch& dispatch) {
                                        : region.offset == 0,
            "a binding starts where the device allows");
   }
+}
+
+std::vector<std::size_t> first_alike(std::span<const Dispatch> dispatches) {
+  std::unordered_map<Hash, std::size_t> seen;
+  std::vector<std::size_t> firsts;
+  for (const Dispatch& dispatch : dispatches) {
+    Hash key = reinterpret_cast<std::uintptr_t>(dispatch.pipeline.get());
+    for (const auto& [buffer, offset, bytes] : dispatch.bindings)
+      key = mix(mix(mix(key, reinterpret_cast<std::uintptr_t>(buffer.get())), offset), bytes);
+    for (const std::int32_t uniform : dispatch.uniforms) key = mix(key, uniform);
+    firsts.push_back(seen.try_emplace(key, firsts.size()).first->second);
+  }
+  return firsts;
 }
 
 std::shared_ptr<HostBuffer> allocate_on_heap(int64_t bytes) {

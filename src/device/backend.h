@@ -56,6 +56,10 @@ std::vector<std::string> in_words(const Capabilities& capabilities, bool has_tim
 void ensure_within(const Capabilities& capabilities, const Shader& shader);
 void ensure_within(const Capabilities& capabilities, const Dispatch& dispatch);
 
+/// For each dispatch, the first that has the same pipeline, bindings and uniforms. The trips of a
+/// loop are mostly alike, and can share what the driver makes for them.
+std::vector<std::size_t> first_alike(std::span<const Dispatch> dispatches);
+
 /// For a back end that stages every transfer: ordinary memory.
 std::shared_ptr<HostBuffer> allocate_on_heap(int64_t bytes);
 

@@ -17,6 +17,18 @@ std::string_view to_string(Backend backend) {
 }
 
 std::shared_ptr<Buffer> Device::State::allocate(int64_t bytes) {
+  try {
+    return allocate_once(bytes);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::out_of_memory) throw;
+    const int64_t before = bytes_;
+    for (const auto& [owner, reclaim] : reclaimers) reclaim();
+    if (bytes_ == before) throw;
+  }
+  return allocate_once(bytes);
+}
+
+std::shared_ptr<Buffer> Device::State::allocate_once(int64_t bytes) {
   if (bytes_ + bytes > memory_limit_) {
     fail(ErrorKind::out_of_memory,
          "{} of device memory is needed, more than {}; raise the limit on memory, or try a smaller "

@@ -37,7 +37,12 @@ struct Device::State {
   int64_t bytes() const { return bytes_; }
   int64_t peak_bytes() const { return peak_bytes_; }
 
+  /// By their owners. When memory runs out, each gives back what it keeps only for speed.
+  std::unordered_map<const void*, std::function<void()>> reclaimers;
+
  private:
+  std::shared_ptr<Buffer> allocate_once(int64_t bytes);
+
   std::recursive_mutex mutex_;
   int64_t memory_limit_;
   int64_t bytes_ = 0;

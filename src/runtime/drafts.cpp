@@ -10,10 +10,15 @@
 namespace tilewright {
 namespace {
 
+/// Only products reuse what they read. The other kernels wait for memory, this many times as long
+/// for an element as a multiply-add takes.
+constexpr int64_t kWorkOfElement = 32;
+
 Dim work_of(const Group& group) {
   const Value& anchor = group.anchor;
-  if (!anchor) return product(group.rows ? group.rows->shape : group.root.shape());
-  return anchor.size() *
+  if (!anchor) return product(group.rows ? group.rows->shape : group.root.shape()) * kWorkOfElement;
+  const bool folds = anchor->primitive == Primitive::reduce;
+  return anchor.size() * (folds ? kWorkOfElement : 1) *
          (anchor->body.defined() ? product(anchor->window) : anchor->inputs[0].dim(-1));
 }
 

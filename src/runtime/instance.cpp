@@ -9,68 +9,25 @@ namespace {
 constexpr std::size_t kMostInstances = 32;
 constexpr std::size_t kMostRecordings = 4;
 
-// A submission stays well below the two seconds after which display drivers reset the GPU.
-constexpr int64_t kMostWorkPerUnit = 2'000'000'000;
-constexpr std::size_t kMostDispatches = 4096;
+/// Loops make plans of any length, and each dispatch that is recorded holds the driver's memory.
+constexpr int64_t kMostRememberedDispatches = 1 << 15;
 
-class Recorder {
- public:
-  Recorder(Gpu& gpu, std::span<const int64_t> symbols, std::vector<Region> regions, Timing timing)
-      : gpu_(gpu), symbols_(symbols), regions_(std::move(regions)), timing_(timing) {}
-
-  std::vector<Batch> run(const std::vector<Step>& steps) {
-    add(steps);
-    flush();
-    return std::move(batches_);
+int64_t dispatch_count(const std::vector<Step>& steps, std::span<const int64_t> symbols) {
+  int64_t count = 0;
+  for (const Step& step : steps) {
+    const int64_t trips = step.shader ? 0 : evaluate(step.count, symbols);
+    count += step.shader ? 1 : std::max<int64_t>(trips, 0) * dispatch_count(step.body, symbols);
   }
-
- private:
-  void add(const std::vector<Step>& steps) {
-    int epoch = -1;
-    for (const Step& step : steps) {
-      if (step.shader) {
-        add_dispatch(step, std::exchange(epoch, step.epoch) != step.epoch);
-        continue;
-      }
-      for (int64_t trips = evaluate(step.count, symbols_); trips > 0; --trips) {
-        add(step.body);
-        for (const auto& [a, b] : step.swaps) std::swap(regions_[a], regions_[b]);
-      }
-    }
-  }
-
-  void add_dispatch(const Step& step, bool waits) {
-    const Capabilities& caps = gpu_.capabilities();
-    const int64_t work = evaluate(step.work, symbols_);
-    if (work_ + work > kMostWorkPerUnit * caps.compute_units || steps_.size() == kMostDispatches)
-      flush();
-    work_ += work;
-    dispatches_.emplace_back(dispatch_of(step, symbols_, regions_, caps)).waits = waits;
-    steps_.push_back(&step);
-  }
-
-  void flush() {
-    if (steps_.empty()) return;
-    batches_.push_back(
-        {gpu_.record(std::exchange(dispatches_, {}), timing_), std::exchange(steps_, {})});
-    work_ = 0;
-  }
-
-  Gpu& gpu_;
-  std::span<const int64_t> symbols_;
-  std::vector<Region> regions_;
-  Timing timing_;
-  std::vector<Batch> batches_;
-  std::vector<Dispatch> dispatches_;
-  std::vector<const Step*> steps_;
-  int64_t work_ = 0;
-};
+  return count;
+}
 
 }  // namespace
 
 Instance::Instance(std::shared_ptr<const Plan> plan, std::vector<int64_t> symbols,
                    const Capabilities& caps)
-    : plan_(std::move(plan)), symbols_(std::move(symbols)) {
+    : plan_(std::move(plan)),
+      symbols_(std::move(symbols)),
+      dispatches_(dispatch_count(plan_->steps, symbols_)) {
   for (const Slot& slot : plan_->slots) bytes_.push_back(slot_bytes(slot, symbols_, caps));
   arena_ = place_temporaries(plan_->slots, bytes_, caps);
 }
@@ -82,11 +39,13 @@ Batches Instance::record(Gpu& gpu, std::vector<Region> regions, Timing timing) {
     key = mix(mix(key, reinterpret_cast<std::uintptr_t>(region.buffer.get())), region.offset);
   const auto found = std::ranges::find(recorded_, key, &std::pair<Hash, Batches>::first);
   if (found != recorded_.end()) return found->second;
+
+  Recorder recorder(gpu, *plan_, symbols_, std::move(regions), timing);
+  if (dispatches_ > kMostRememberedDispatches) return {.rest = std::move(recorder)};
   if (recorded_.size() == kMostRecordings) recorded_.pop_back();
-  auto batches = Recorder(gpu, symbols_, std::move(regions), timing).run(plan_->steps);
-  return recorded_
-      .emplace_front(key, std::make_shared<const std::vector<Batch>>(std::move(batches)))
-      .second;
+  Batches batches;
+  while (!recorder.finished()) batches.recorded.push_back(recorder.next());
+  return recorded_.emplace_front(key, std::move(batches)).second;
 }
 
 Instance& Instances::find(const std::shared_ptr<const Plan>& plan,
@@ -97,6 +56,10 @@ Instance& Instances::find(const std::shared_ptr<const Plan>& plan,
     recent_.splice(recent_.begin(), recent_, found);
   } else {
     if (recent_.size() == kMostInstances) recent_.pop_back();
+    for (int64_t total = 0; Instance& instance : recent_) {
+      total += instance.remembered_dispatches();
+      if (total > kMostRememberedDispatches) instance.forget_recordings();
+    }
     recent_.emplace_front(plan, symbols, caps);
   }
   return recent_.front();

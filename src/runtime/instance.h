@@ -6,15 +6,9 @@
 #include <vector>
 
 #include "runtime/arena.h"
+#include "runtime/recorder.h"
 
 namespace tilewright {
-
-/// As much work as is safe to submit at once.
-struct Batch {
-  std::shared_ptr<Recording> recording;
-  std::vector<const Step*> steps;  ///< For each of its dispatches.
-};
-using Batches = std::shared_ptr<const std::vector<Batch>>;
 
 class Instance {
  public:
@@ -28,15 +22,18 @@ class Instance {
   int64_t bytes(int slot) const { return bytes_[slot]; }
   const Arena& arena() const { return arena_; }
 
-  /// The dispatches, with each slot in its region. The last few are remembered.
+  /// The dispatches, with each slot in its region. The last few are remembered, unless the plan is
+  /// too long for that.
   Batches record(Gpu& gpu, std::vector<Region> regions, Timing timing);
   void forget_recordings() { recorded_.clear(); }
+  int64_t remembered_dispatches() const { return dispatches_ * std::ssize(recorded_); }
 
  private:
   std::shared_ptr<const Plan> plan_;
   std::vector<int64_t> symbols_;
   std::vector<int64_t> bytes_;
   Arena arena_;
+  int64_t dispatches_;
   std::list<std::pair<Hash, Batches>> recorded_;  // The newest first.
 };
 

@@ -48,6 +48,11 @@ class Pool {
 
   Lease<Memory> take(int64_t bytes) { return take(bytes, std::max(2 * bytes, kSmallest)); }
 
+  void drop_idle() {
+    shrink_to(0);
+    most_busy_ = 0;
+  }
+
  private:
   static constexpr int64_t kSmallest = 4096;
 

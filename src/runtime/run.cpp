@@ -24,6 +24,17 @@ struct Held {
   bool is_input = false;
 };
 
+bool is_out_of_memory(const std::exception_ptr& error) {
+  try {
+    if (error) std::rethrow_exception(error);
+    return false;
+  } catch (const Error& known) {
+    return known.kind() == ErrorKind::out_of_memory;
+  } catch (...) {
+    return false;
+  }
+}
+
 class Run : public std::enable_shared_from_this<Run> {
  public:
   Run(std::shared_ptr<Session::State> session, RunOptions options, Timing timing,
@@ -53,6 +64,8 @@ class Run : public std::enable_shared_from_this<Run> {
     if (!error && !finished_) return;
     held_.clear();
     arena_.clear();
+    // It may have taken larger buffers than it needed, and so would the next run.
+    if (is_out_of_memory(error)) session_->drop_idle_buffers();
     if (done_) std::exchange(done_, nullptr)(error, error ? Outcome() : std::move(outcome_));
   }
 
@@ -83,7 +96,6 @@ class Run : public std::enable_shared_from_this<Run> {
     if (!std::exchange(stage_, std::move(stage))) hold_inputs();
     Instance& instance = session_->instances.find(stage_->plan, symbols_, session_->program.caps());
     batches_ = instance.record(session_->device->gpu(), bind(instance), timing_);
-    next_batch_ = 0;
     fetched_.clear();
     for (std::size_t i = 0; i < stage_->wanted.size(); ++i) {
       const bool stays =
@@ -166,18 +178,18 @@ class Run : public std::enable_shared_from_this<Run> {
   void submit() {
     if (options_.cancelled && options_.cancelled())
       fail(ErrorKind::cancelled, "the run was cancelled");
-    const Batch* batch = next_batch_ < batches_->size() ? &(*batches_)[next_batch_++] : nullptr;
+    const std::shared_ptr<const Batch> batch = batches_.take();
     if (batch != nullptr) job_.recording = batch->recording;
-    if (next_batch_ == batches_->size()) job_.downloads = std::exchange(downloads_, {});
+    if (batches_.empty()) job_.downloads = std::exchange(downloads_, {});
     if (batch == nullptr && job_.uploads.empty() && job_.downloads.empty()) return leave();
-    session_->device->submit(std::exchange(job_, {}), [self = shared_from_this(), batch](
-                                                          const std::exception_ptr& error,
-                                                          const std::vector<double>& times) {
-      self->attempt(error, [&] {
-        if (batch != nullptr) self->account(*batch, times);
-        self->next_batch_ < self->batches_->size() ? self->submit() : self->leave();
-      });
-    });
+    session_->device->submit(std::exchange(job_, {}),
+                             [self = shared_from_this(), batch](const std::exception_ptr& error,
+                                                                const std::vector<double>& times) {
+                               self->attempt(error, [&] {
+                                 if (batch != nullptr) self->account(*batch, times);
+                                 self->batches_.empty() ? self->leave() : self->submit();
+                               });
+                             });
   }
 
   void account(const Batch& batch, const std::vector<double>& times) {
@@ -221,7 +233,6 @@ class Run : public std::enable_shared_from_this<Run> {
   Clock::time_point fitting_since_;
   std::vector<Lease<Buffer>> arena_;
   Batches batches_;
-  std::size_t next_batch_ = 0;
   Job job_;
   std::vector<Transfer<std::byte>> downloads_;
   std::vector<Tensor> fetched_;  // For each value that it wants.

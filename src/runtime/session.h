@@ -12,6 +12,9 @@ namespace tilewright {
 
 struct Session::State {
   State(std::shared_ptr<Device::State> opened, const Model& model, const SessionOptions& options);
+  ~State();
+
+  void drop_idle_buffers();
 
   std::shared_ptr<Device::State> device;
   Program program;

@@ -67,6 +67,7 @@ class DescriptorSets : Resource {
   ~DescriptorSets() override;
 
   void add(VkDescriptorSetLayout layout, const std::vector<Region>& bindings);
+  void repeat(std::size_t index) { sets_.push_back(sets_[index]); }
   VkDescriptorSet operator[](std::size_t index) const { return sets_[index]; }
 
  private:

@@ -1,6 +1,7 @@
 // Pipelines, and lists of dispatches over them.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -44,7 +45,8 @@ class RecordedDispatches : public Recording {
   const Context& context_;
   std::vector<Dispatch> dispatches_;
   Timing timing_;
-  std::vector<OwnedBindGroup> bind_groups_;
+  std::vector<std::size_t> first_alike_;
+  std::map<std::size_t, OwnedBindGroup> bind_groups_;  // Of the dispatches that are the first.
   std::uint32_t tick_count_ = 0;
   std::vector<OwnedQueries> queries_;
   OwnedBuffer ticks_;

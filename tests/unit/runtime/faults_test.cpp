@@ -1,7 +1,7 @@
 // A device that runs out of memory, or is lost, at each point of a session's life in turn.
 #include "device/drivers.h"
 #include "kernels/trial.h"
-#include "runtime/device.h"
+#include "runtime/forwarding_gpu.h"
 
 namespace tilewright::test {
 namespace {
@@ -13,41 +13,37 @@ struct Fault {
 };
 
 /// Running out of memory fails one call. Being lost fails every call from then on.
-class FaultyGpu final : public Gpu {
+class FaultyGpu final : public ForwardingGpu {
  public:
-  FaultyGpu(Gpu& real, Fault& fault) : real_(real), fault_(fault) {}
-
-  const DeviceInfo& info() const override { return real_.info(); }
-  const Capabilities& capabilities() const override { return real_.capabilities(); }
-  void poll(std::chrono::microseconds patience) override { real_.poll(patience); }
+  FaultyGpu(const Device& real, Fault& fault) : ForwardingGpu(real), fault_(fault) {}
 
   std::shared_ptr<Buffer> allocate(int64_t bytes) override {
     throw_if_struck();
-    std::shared_ptr<Buffer> buffer = real_.allocate(bytes);
+    std::shared_ptr<Buffer> buffer = ForwardingGpu::allocate(bytes);
     buffers_.emplace_back(buffer);
     return buffer;
   }
 
   std::shared_ptr<HostBuffer> allocate_host(int64_t bytes) override {
     throw_if_struck();
-    return real_.allocate_host(bytes);
+    return ForwardingGpu::allocate_host(bytes);
   }
 
   std::shared_ptr<Recording> record(std::vector<Dispatch> dispatches, Timing timing) override {
     throw_if_struck();
-    return real_.record(std::move(dispatches), timing);
+    return ForwardingGpu::record(std::move(dispatches), timing);
   }
 
   void compile(std::vector<Shader> shaders, Compiled done) override {
     const std::exception_ptr error = next_error();
-    if (!error) return real_.compile(std::move(shaders), std::move(done));
-    real_.submit({}, [=](const auto&, const auto&) { done(error, {}); });
+    if (!error) return ForwardingGpu::compile(std::move(shaders), std::move(done));
+    ForwardingGpu::submit({}, [=](const auto&, const auto&) { done(error, {}); });
   }
 
   void submit(Job job, Completed done) override {
     const std::exception_ptr error = next_error();
-    if (!error) return real_.submit(std::move(job), std::move(done));
-    real_.submit({}, [=](const auto&, const auto&) { done(error, {}); });
+    if (!error) return ForwardingGpu::submit(std::move(job), std::move(done));
+    ForwardingGpu::submit({}, [=](const auto&, const auto&) { done(error, {}); });
   }
 
   bool holds_buffers() const {
@@ -66,7 +62,6 @@ class FaultyGpu final : public Gpu {
     if (const std::exception_ptr error = next_error()) std::rethrow_exception(error);
   }
 
-  Gpu& real_;
   Fault& fault_;
   bool lost_ = false;
   std::vector<std::weak_ptr<Buffer>> buffers_;
@@ -91,9 +86,7 @@ TEST_CASE("every fault is an error of its kind that leaks nothing, and the next 
       for (bool struck = true; struck; ++calls) {
         CAPTURE(calls);
         Fault fault{.kind = kind, .countdown = calls};
-        auto gpu = std::make_unique<FaultyGpu>(real.state()->gpu(), fault);
-        const FaultyGpu& faulty = *gpu;
-        const Device device(std::make_shared<Device::State>(std::move(gpu)));
+        const auto [device, faulty] = meddled<FaultyGpu>(real, fault);
         {
           const Session session(device, model, options);
           const auto run = [&] { check_equal(session.run(g.inputs()).at("y"), expected); };
@@ -104,7 +97,7 @@ TEST_CASE("every fault is an error of its kind that leaks nothing, and the next 
           if (struck)
             CHECK(error_of(run) == (kind == ErrorKind::device_lost ? error : std::nullopt));
         }
-        CHECK_FALSE(faulty.holds_buffers());
+        CHECK_FALSE(faulty->holds_buffers());
       }
       CHECK(calls > 8);
     }

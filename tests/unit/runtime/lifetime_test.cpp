@@ -3,7 +3,7 @@
 #include "graph/ops.h"
 #include "graph/tracer.h"
 #include "kernels/trial.h"
-#include "runtime/device.h"
+#include "runtime/forwarding_gpu.h"
 
 namespace tilewright::test {
 namespace {
@@ -32,6 +32,29 @@ Model written(Value (*lower)(const Value& x)) { return Model(std::make_shared<Wr
 Tensor plus(const Tensor& x, int64_t addend) {
   return naive_map(x, [&](float v) { return v + static_cast<float>(addend); });
 }
+
+/// Adds 1 for each of the elements.
+Value counting_loop(const Value& x) {
+  return repeat(0, x.dim(0), {slice(x, 0, 0, 1)},
+                [](const Values& now) { return Values{now[0] + 1.0}; })[0];
+}
+
+/// It counts the dispatches that it is given, and records none of them.
+struct CountingGpu final : ForwardingGpu {
+  using ForwardingGpu::ForwardingGpu;
+
+  std::shared_ptr<Recording> record(std::vector<Dispatch> dispatches, Timing /*timing*/) override {
+    const auto count = std::ssize(dispatches);
+    ++recordings;
+    most_held = std::max(most_held, held += count);
+    std::shared_ptr<Recording> empty = ForwardingGpu::record({}, Timing::none);
+    return {empty.get(), [this, empty, count](Recording*) { held -= count; }};
+  }
+
+  int recordings = 0;
+  int64_t held = 0;
+  int64_t most_held = 0;
+};
 
 TEST_SUITE_BEGIN("lifetime");
 
@@ -79,6 +102,50 @@ TEST_CASE("a limit on memory refuses a run, and a smaller one then works") {
   check_equal(session.run({{"x", x}}).at("y"), plus(x, 1));
   CHECK(device.peak_memory() <= 1 << 20);
   CHECK(error_of([] { Tensor(f32, {int64_t{1} << 60}); }) == ErrorKind::out_of_memory);
+}
+
+TEST_CASE("buffers that are idle give way when memory runs out") {
+  const Device device({.backend = Backend::vulkan, .memory_limit = 1 << 20});
+  const Model model = written([](const Value& x) { return x + 1.0; });
+  const Session first(device, model), second(device, model);
+  for (const int64_t size : {120'000, 50'000, 20'000, 120'000}) {
+    const Tensor x = seeded({size}, 1);
+    for (const Session& session : {first, first, second})
+      check_equal(session.run({{"x", x}}).at("y"), plus(x, 1));
+  }
+}
+
+TEST_CASE("a loop may have any number of trips") {
+  on_each_device("", [](const Device& device) {
+    const Session session(device, written(counting_loop));
+    for (const int64_t trips : {3, 70'000}) {
+      const Tensors outputs = session.run({{"x", Tensor(f32, {trips})}});
+      CHECK(outputs.at("y").values<float>()[0] == static_cast<float>(trips));
+    }
+  });
+}
+
+TEST_CASE("few dispatches are held, however many are run") {
+  const Device real({.backend = Backend::vulkan});
+  const auto [device, gpu] = meddled<CountingGpu>(real);
+  const Session session(device, written(counting_loop));
+  session.run({{"x", Tensor(f32, {200'000})}});
+  CHECK(gpu->most_held <= 2 * 4096);
+  for (int64_t trips = 5000; trips < 5030; ++trips) session.run({{"x", Tensor(f32, {trips})}});
+  CHECK(gpu->most_held < 40'000);
+}
+
+TEST_CASE("a few dispatches that take long are several submissions") {
+  const Device real({.backend = Backend::vulkan});
+  const auto [device, gpu] = meddled<CountingGpu>(real);
+  const Session session(device, written([](const Value& x) {
+                          return repeat(0, 4000, {x},
+                                        [](const Values& now) { return Values{now[0] + 1.0}; })[0];
+                        }));
+  session.run({{"x", Tensor(f32, {4})}});
+  CHECK(gpu->recordings == 1);
+  session.run({{"x", Tensor(f32, {1 << 23})}});
+  CHECK(gpu->recordings > 3);
 }
 
 TEST_CASE("a long plan is several submissions, between which a run can be cancelled") {

@@ -1,0 +1,72 @@
+#include "runtime/recorder.h"
+
+#include <utility>
+
+namespace tilewright {
+namespace {
+
+// A submission stays well below the two seconds after which display drivers reset the GPU.
+constexpr int64_t kMostWorkPerUnit = 2'000'000'000;
+constexpr std::size_t kMostDispatches = 4096;
+
+}  // namespace
+
+Recorder::Recorder(Gpu& gpu, const Plan& plan, std::vector<int64_t> symbols,
+                   std::vector<Region> regions, Timing timing)
+    : gpu_(&gpu),
+      symbols_(std::move(symbols)),
+      regions_(std::move(regions)),
+      timing_(timing),
+      places_{{.rest = plan.steps}} {
+  go_to_dispatch();
+}
+
+std::shared_ptr<const Batch> Recorder::next() {
+  const Capabilities& caps = gpu_->capabilities();
+  std::vector<Dispatch> dispatches;
+  std::vector<const Step*> steps;
+  for (int64_t room = kMostWorkPerUnit * caps.compute_units;
+       !finished() && steps.size() < kMostDispatches; go_to_dispatch()) {
+    Place& place = places_.back();
+    const Step& step = place.rest.front();
+    room -= evaluate(step.work, symbols_);
+    if (room < 0 && !steps.empty()) break;
+    dispatches.push_back(dispatch_of(step, symbols_, regions_, caps));
+    dispatches.back().waits = std::exchange(place.epoch, step.epoch) != step.epoch;
+    steps.push_back(&step);
+    place.rest = place.rest.subspan(1);
+  }
+  return std::make_shared<const Batch>(
+      Batch{gpu_->record(std::move(dispatches), timing_), std::move(steps)});
+}
+
+void Recorder::go_to_dispatch() {
+  while (!finished()) {
+    Place& place = places_.back();
+    if (!place.rest.empty()) {
+      const Step& step = place.rest.front();
+      if (step.shader) return;
+      place.rest = place.rest.subspan(1);
+      const int64_t trips = evaluate(step.count, symbols_);
+      if (trips > 0) places_.push_back({step.body, &step, trips - 1});
+      continue;
+    }
+    if (place.loop != nullptr) {
+      for (const auto& [a, b] : place.loop->swaps) std::swap(regions_[a], regions_[b]);
+    }
+    if (place.trips_left > 0) {
+      place = {place.loop->body, place.loop, place.trips_left - 1};
+    } else {
+      places_.pop_back();
+    }
+  }
+}
+
+std::shared_ptr<const Batch> Batches::take() {
+  if (recorded.empty()) return rest && !rest->finished() ? rest->next() : nullptr;
+  std::shared_ptr<const Batch> batch = std::move(recorded.front());
+  recorded.pop_front();
+  return batch;
+}
+
+}  // namespace tilewright
