@@ -49,6 +49,9 @@ struct Model::State {
   /// Starts a lowering, with a value for each of `inputs`. This must outlive the Tracer.
   virtual std::unique_ptr<Tracer> trace(Values arguments, const Limits& limits) const = 0;
 
+  /// Fails if it reads from files that have been written to since they were opened.
+  virtual void require_unchanged() const {}
+
   /// Whether profiles could show a node under this name.
   virtual bool has_node(std::string_view /*name*/) const { return false; }
 

@@ -21,6 +21,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A model's file is copied up to this size, so that a script may go on to save another over it.
+constexpr std::size_t kMostCopiedBytes = 32 << 20;
+
 [[noreturn]] void cannot_read(const fs::path& path, const std::string& reason) {
   fail(ErrorKind::io, "cannot read \"{}\": {}", path.string(), reason);
 }
@@ -37,11 +40,10 @@ bool is_within(const fs::path& path, const fs::path& folder) {
          folder.end();
 }
 
-}  // namespace
-
 #ifdef _WIN32
 
-Blob map_file(const fs::path& path) {
+/// Windows lets no one cut a file short while it is mapped.
+Contents open_file(const fs::path& path, std::size_t /*most_copied*/) {
   const auto require = [&](bool succeeded) {
     if (!succeeded) cannot_read(path, std::system_category().message(GetLastError()));
   };
@@ -58,13 +60,11 @@ Blob map_file(const fs::path& path) {
   require(mapping != nullptr);
   void* start = MapViewOfFile(mapping.get(), FILE_MAP_READ, 0, 0, 0);
   require(start != nullptr);
-  return {.bytes = {static_cast<const std::byte*>(start), static_cast<std::size_t>(size.QuadPart)},
-          .owner = std::shared_ptr<void>(start, UnmapViewOfFile)};
+  return {{.bytes = {static_cast<const std::byte*>(start), static_cast<std::size_t>(size.QuadPart)},
+           .owner = std::shared_ptr<void>(start, UnmapViewOfFile)}};
 }
 
 #else
-
-namespace {
 
 std::string last_error() { return std::generic_category().message(errno); }
 
@@ -85,29 +85,62 @@ class OpenFile {
   int descriptor_;
 };
 
-}  // namespace
+Blob copy_of(const OpenFile& file, const fs::path& path, std::size_t size) {
+  const auto bytes = std::make_shared<std::vector<std::byte> >(size);
+  for (std::span rest(*bytes); !rest.empty();) {
+    const ssize_t count = ::read(file.descriptor(), rest.data(), rest.size());
+    if (count <= 0) cannot_read(path, count < 0 ? last_error() : "it was cut short");
+    rest = rest.subspan(count);
+  }
+  return {.bytes = *bytes, .owner = bytes};
+}
 
-Blob map_file(const fs::path& path) {
+/// A file that was removed or replaced is still whole for those who have mapped it.
+std::function<bool()> watch(const fs::path& path, const struct stat& opened) {
+  std::error_code ignored;
+  return [path, opened, written = fs::last_write_time(path, ignored)] {
+    struct stat now = {};
+    std::error_code error;
+    return ::stat(path.c_str(), &now) == 0 && now.st_ino == opened.st_ino &&
+           (now.st_size != opened.st_size || fs::last_write_time(path, error) != written);
+  };
+}
+
+Contents open_file(const fs::path& path, std::size_t most_copied) {
   const OpenFile file(path);
   struct stat status = {};
   if (::fstat(file.descriptor(), &status) != 0) cannot_read(path, last_error());
   if (!S_ISREG(status.st_mode)) cannot_read(path, "it is not a regular file");
   const auto size = static_cast<std::size_t>(status.st_size);
-  if (size == 0) return {};
+  if (size <= most_copied) return {copy_of(file, path, size)};
   void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
   if (start == MAP_FAILED) cannot_read(path, last_error());
-  return {.bytes = {static_cast<const std::byte*>(start), size},
-          .owner = std::shared_ptr<void>(start, [size](void* pages) { ::munmap(pages, size); })};
+  const std::shared_ptr<void> owner(start, [size](void* pages) { ::munmap(pages, size); });
+  return {{.bytes = {static_cast<const std::byte*>(start), size}, .owner = owner},
+          watch(real_path(path), status)};
 }
 
 #endif
 
-Blob ExternalFiles::open(std::string_view location) {
-  if (const auto found = files_.find(location); found != files_.end()) return found->second;
-  return files_[std::string(location)] = map_file(resolve(location));
+}  // namespace
+
+Blob ModelFiles::model() { return (files_[""] = open_file(model_, kMostCopiedBytes)).blob; }
+
+Blob ModelFiles::external(std::string_view location) {
+  const auto found = files_.find(location);
+  if (found != files_.end() && !location.empty()) return found->second.blob;
+  return (files_[std::string(location)] = open_file(resolve(location), 0)).blob;
 }
 
-fs::path ExternalFiles::resolve(std::string_view location) const {
+void ModelFiles::require_unchanged() const {
+  for (const auto& [location, contents] : files_) {
+    if (!contents.are_stale()) continue;
+    cannot_read(location.empty() ? model_ : model_.parent_path() / location,
+                "it was written to after the model was opened; open the model again");
+  }
+}
+
+fs::path ModelFiles::resolve(std::string_view location) const {
   const fs::path relative = fs::path(location).lexically_normal();
   if (relative.empty() || location.find('\0') != std::string_view::npos) {
     fail(ErrorKind::invalid_model, "a tensor's external data has no valid location");

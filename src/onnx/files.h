@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -10,22 +11,32 @@
 
 namespace tilewright::onnx {
 
-/// The contents of a regular file, mapped into memory.
-Blob map_file(const std::filesystem::path& path);
+/// The contents of a regular file.
+struct Contents {
+  Blob blob = {};
 
-/// The external data files of the model at a path. Each is mapped once.
-class ExternalFiles {
+  /// Whether they are mapped, and the file has been written to since.
+  std::function<bool()> are_stale = [] { return false; };
+};
+
+/// The file of a model, and those of its external data. Each is opened once.
+class ModelFiles {
  public:
-  explicit ExternalFiles(std::filesystem::path model) : model_(std::move(model)) {}
+  explicit ModelFiles(std::filesystem::path model) : model_(std::move(model)) {}
+
+  Blob model();
 
   /// Refuses a location that leads out of the model's folder.
-  Blob open(std::string_view location);
+  Blob external(std::string_view location);
+
+  /// Fails if a file no longer holds what was opened.
+  void require_unchanged() const;
 
  private:
   std::filesystem::path resolve(std::string_view location) const;
 
   std::filesystem::path model_;
-  std::map<std::string, Blob, std::less<>> files_;
+  std::map<std::string, Contents, std::less<>> files_;  // By location, which is "" for the model.
 };
 
 }  // namespace tilewright::onnx

@@ -22,8 +22,8 @@ bool has_label(const GraphProto& graph, std::string_view name) {
 
 class OnnxModel final : public Model::State {
  public:
-  OnnxModel(ByteSpan file, const Storage& storage)
-      : file_(storage.owner), proto_(parse_model(file, storage)) {
+  OnnxModel(ByteSpan file, const Storage& storage, std::shared_ptr<const ModelFiles> files = {})
+      : files_(std::move(files)), file_(storage.owner), proto_(parse_model(file, storage)) {
     metadata = std::move(proto_.metadata);
     unsupported_operators = link(proto_);
     for (const ValueInfo& input : proto_.graph.inputs) inputs.push_back(describe("input", input));
@@ -32,6 +32,10 @@ class OnnxModel final : public Model::State {
 
   std::unique_ptr<Tracer> trace(Values arguments, const Limits& limits) const override {
     return import_graph(proto_.graph, std::move(arguments), limits);
+  }
+
+  void require_unchanged() const override {
+    if (files_) files_->require_unchanged();
   }
 
   bool has_node(std::string_view name) const override {
@@ -69,6 +73,7 @@ class OnnxModel final : public Model::State {
             .has_dtype = !is_untyped};
   }
 
+  std::shared_ptr<const ModelFiles> files_;
   std::shared_ptr<const void> file_;  ///< The names in `proto_` point into it.
   ModelProto proto_;
 };
@@ -88,13 +93,13 @@ std::string to_string(const TensorInfo& info) {
 }
 
 Model Model::load(const std::filesystem::path& path) {
-  const Blob file = onnx::map_file(path);
-  onnx::ExternalFiles external(path);
+  const auto files = std::make_shared<onnx::ModelFiles>(path);
+  const Blob file = files->model();
   const onnx::Storage storage{.owner = file.owner, .external = [&](std::string_view location) {
-                                return external.open(location);
+                                return files->external(location);
                               }};
   try {
-    return Model(std::make_shared<onnx::OnnxModel>(file.bytes, storage));
+    return Model(std::make_shared<onnx::OnnxModel>(file.bytes, storage, files));
   } catch (const Error& error) {
     fail(error.kind(), "{}: {}", path.string(), error.what());
   }

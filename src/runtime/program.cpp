@@ -47,6 +47,7 @@ Program::Program(Device::State& device, Model model, const SessionOptions& optio
               .across_operators = !options.baseline},
       choose_(scheduler(options, device.gpu().info(), caps_)) {
   caps_.narrow_f64 = options.narrow_f64;
+  model_.state().require_unchanged();
   if (const auto missing = model_.unsupported_operators(); !missing.empty()) {
     fail(ErrorKind::unsupported, "the model uses operators that are not supported: {}",
          join(missing));
@@ -108,6 +109,7 @@ void Program::drop_stale_stages() {
 
 std::shared_ptr<Stage> Program::plan_stage(const Stage* previous,
                                            const std::vector<int64_t>& symbols) {
+  model_.state().require_unchanged();
   ++stages_planned_;
   symbols_.begin(symbols);
   auto stage = std::make_shared<Stage>();

@@ -97,3 +97,25 @@ def test_a_bound_on_an_index_may_overflow_though_no_index_does():
         y = Sub(twice, total)
     }""")
     check(model, [[normal(3, 4, 7, 7)]], tolerance=1e-4)
+
+
+def test_rank_is_limited():
+    def of_rank(rank):
+        axes = ", ".join(map(str, range(1, rank)))
+        more = f"axes = Constant<value_ints = [{axes}]>() tall = Unsqueeze(x, axes)"
+        return model_of(f"{more} y = Squeeze(tall, axes)")
+
+    check(of_rank(32), [[0, normal(3)]])
+    assert "limit is 32" in refused(of_rank(33), [0, normal(3)])
+
+
+def test_nesting_is_limited():
+    def nested(depth):
+        header = '<domain: "local", opset_import: ["": 21, "local": 1]>'
+        callees = ["Neg", *(f"local.F{i}" for i in range(depth - 1))]
+        functions = [f"{header} F{i} (a) => (b) {{ b = {f}(a) }}" for i, f in enumerate(callees)]
+        graph = f"(float[3] x) => (float[3] y) {{ y = local.F{depth - 1}(x) }}"
+        return parse(graph, functions=" ".join(functions))
+
+    check(nested(60), [[normal(3)]], expected=lambda x: [-x])
+    assert "64" in refused(nested(70), [normal(3)])

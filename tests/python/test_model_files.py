@@ -166,18 +166,23 @@ def test_external_data_must_be_there():
     assert "has only 16" in refusal("run", model, "-i", "x.npy")
 
 
+FAR_INDICES = np.array([5, -6, 2**31 - 1, -(2**31), 2**32 + 1, -(2**40), 2**63 - 1, -(2**63)])
+
+
 def test_an_index_out_of_range_reads_within_its_tensor(backend):
-    model = parse("(float[5,3] x, int64[7] i) => (float[7,3] y) { y = Gather(x, i) }")
-    indices = np.array([5, -6, 2**31 - 1, -(2**31), 2**32 + 1, 2**63 - 1, -(2**63)])
-    rows = np.tile(normal(3), (7, 1))
-    check(model, [[rows[:5], indices]], "--backend", backend, expected=lambda *_: [rows])
-
-
-def test_an_index_out_of_range_writes_within_its_tensor(backend):
-    model = parse("""(float[5] x, int64[3] i) => (float[5] y, float[5] z) {
-        ones = Constant<value_floats = [1.0, 1.0, 1.0]>()
-        y = ScatterElements(x, i, ones)
-        z = Neg(x)
+    model = parse("""(float[5] x, int64[8] i, int64[8,1] j) => (float[8] a, float[8] b, float[8] c) {
+        a = Gather(x, i)
+        b = GatherElements(x, i)
+        c = GatherND(x, j)
     }""")
-    x = np.ones(5, np.float32)
-    check(model, [[x, [5, 64, -(2**40)]]], "--backend", backend, expected=lambda *_: [x, -x])
+    inputs = [np.full(5, 7, np.float32), FAR_INDICES, FAR_INDICES[:, None]]
+    check(model, [inputs], "--backend", backend, expected=lambda *_: [np.full(8, 7, "f")] * 3)
+
+
+def test_an_index_out_of_range_writes_nothing(backend):
+    model = parse("""(float[5] x, int64[8] i, int64[8,1] j, float[8] new) => (float[5] a, float[5] b) {
+        a = ScatterElements(x, i, new)
+        b = ScatterND<reduction = "add">(x, j, new)
+    }""")
+    inputs = [normal(5), FAR_INDICES, FAR_INDICES[:, None], normal(8)]
+    check(model, [inputs], "--backend", backend, expected=lambda x, *_: [x, x])

@@ -14,4 +14,7 @@ namespace tilewright {
 Value scatter(const Value& data, const Value& targets, const Value& updates,
               std::optional<Fold> fold);
 
+/// An index as an i32. One that does not fit stays out of range, where a cast might wrap it in.
+Expr as_target(const Expr& integer);
+
 }  // namespace tilewright

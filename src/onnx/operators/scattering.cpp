@@ -15,7 +15,7 @@ std::optional<Fold> reduction_of(const Node& node) {
 
 /// A negative index counts from the end. One that is out of range stays so.
 Expr from_start(const Expr& integer, const Dim& size) {
-  const Expr index = cast(kIndex, integer);
+  const Expr index = cast(kIndex, as_target(integer));
   return select(index < 0, index + size.expr(), index);
 }
 

@@ -146,8 +146,8 @@ Value max_unpool(const Node& node) {
       node.has_input(2) ? node.known_dims(2) : joined(part(x.shape(), 0, 2), crop.size);
   if (std::ssize(shape) != x.rank()) node.fail("output_shape {} does not fit {}", shape, x.type());
   return reshape(
-      scatter(zeros(x.dtype(), {1, product(shape), 1}), reshape(cast(i32, indices), {1, x.size()}),
-              reshape(x, {1, x.size(), 1}), {}),
+      scatter(zeros(x.dtype(), {1, product(shape), 1}),
+              reshape(map(indices, as_target), {1, x.size()}), reshape(x, {1, x.size(), 1}), {}),
       shape);
 }
 

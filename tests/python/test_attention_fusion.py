@@ -1,0 +1,38 @@
+"""However a model spells attention, its scores are never all in memory."""
+
+import json
+
+import pytest
+from support import tilewright
+
+import onnx
+
+HEADS = "(float[1,4,n,16] q, float[1,2,n,16] k, float[1,2,n,16] v) => (float[1,4,n,16] y)"
+ROWS = "float[1,n,64] q, float[1,n,64] k, float[1,n,64] v"
+SPELLINGS = {
+    "causal, with grouped heads": f"{HEADS} {{ y = Attention<is_causal = 1>(q, k, v) }}",
+    "with a padding mask": f"""({ROWS}, int32[1,n] mask) => (float[1,n,64] y) {{
+        y = com.microsoft.MultiHeadAttention<num_heads = 4>(q, k, v, "", mask)
+    }}""",
+    "decomposed": """(float[4,n,16] q, float[4,16,n] k, float[4,n,16] v) => (float[4,n,16] y)
+        <int64 one = {1}> {
+        scores = MatMul(q, k)
+        square = Shape<start = 1>(scores)
+        low = ConstantOfShape<value = float[1] {-1e9}>(square)
+        mask = Trilu(low, one)
+        masked = Add(scores, mask)
+        weights = Softmax(masked)
+        y = MatMul(weights, v)
+    }""",
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_attention_is_one_kernel(spelling):
+    header = '<ir_version: 10, opset_import: ["": 23, "com.microsoft": 1]>'
+    onnx.save(onnx.parser.parse_model(f"{header} main {SPELLINGS[spelling]}"), "model.onnx")
+    options = ["--backend", "vulkan", "--dim", "n=64", "--json"]
+    profile = json.loads(tilewright("profile", "model.onnx", *options).stdout)
+    kinds = [kernel["kernel"].split()[0] for kernel in profile["dispatches"]]
+    assert kinds.count("attention") == 1
+    assert "contraction" not in kinds
