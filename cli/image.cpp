@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::int64_t kMaxPixels = std::int64_t{1} << 27;
 constexpr double kWhite = 65535;
+constexpr std::byte kPngStart{0x89}, kJpegEnd{0xd9};
 
 Image blank_image(std::int64_t height, std::int64_t width) {
   if (height * width > kMaxPixels) {
@@ -98,23 +99,31 @@ Layout layout_for(const TensorInfo& input) {
 
 double luma(const std::uint16_t* rgb) { return 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2]; }
 
-}  // namespace
-
-Image decode_png(std::span<const std::byte> file) { return PngReader(file).read(); }
-
 Image decode_jpeg(std::span<const std::byte> file) {
   const std::unique_ptr<void, decltype(&tj3Destroy)> owner(tj3Init(TJINIT_DECOMPRESS), tj3Destroy);
   tjhandle jpeg = owner.get();
   const auto require = [&](int status) {
-    if (status != 0) refuse("it cannot be read as a JPEG file: {}", tj3GetErrorStr(jpeg));
+    // Some cameras pad between segments. The other warnings mean that pixels are missing.
+    const std::string_view message = tj3GetErrorStr(jpeg);
+    const bool is_padded = tj3GetErrorCode(jpeg) == TJERR_WARNING &&
+                           message.find("extraneous") != std::string_view::npos &&
+                           file.back() == kJpegEnd;
+    if (status != 0 && !is_padded) refuse("it cannot be read as a JPEG file: {}", message);
   };
   const auto* data = reinterpret_cast<const unsigned char*>(file.data());
   require(tj3DecompressHeader(jpeg, data, file.size()));
+  if (tj3Get(jpeg, TJPARAM_COLORSPACE) >= TJCS_CMYK) refuse("it is in CMYK; save it as RGB");
   Image image = blank_image(tj3Get(jpeg, TJPARAM_JPEGHEIGHT), tj3Get(jpeg, TJPARAM_JPEGWIDTH));
   std::vector<unsigned char> rgba(image.rgba.size());
   require(tj3Decompress8(jpeg, data, file.size(), rgba.data(), 0, TJPF_RGBA));
   std::ranges::transform(rgba, image.rgba.begin(), [](int sample) { return sample * 0x101; });
   return image;
+}
+
+}  // namespace
+
+Image decode_image(std::span<const std::byte> file) {
+  return !file.empty() && file.front() == kPngStart ? PngReader(file).read() : decode_jpeg(file);
 }
 
 Tensor image_tensor(const Image& image, const TensorInfo& input) {

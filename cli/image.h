@@ -17,8 +17,8 @@ struct Image {
   std::vector<std::uint16_t> rgba;  ///< Row by row, from 0 to 65535.
 };
 
-Image decode_png(std::span<const std::byte> file);
-Image decode_jpeg(std::span<const std::byte> file);
+/// A PNG or a JPEG. Pictures from the web often have the other's ending.
+Image decode_image(std::span<const std::byte> file);
 
 /// The picture in the layout, channels and type that `input` declares: floats from 0 to 1, or
 /// integers from 0 to 255.

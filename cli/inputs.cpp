@@ -81,8 +81,8 @@ std::vector<Given> read_argument(const Model& model, const std::string& argument
     if (kind == ".npz") return archive_members(file, name, bytes, model);
     if (kind == ".npy") return {{file, name, decode_npy(bytes)}};
     if (kind == ".pb") return {{file, name, read_onnx_tensor(bytes)}};
-    if (kind == ".png") return {{file, name, decode_png(bytes)}};
-    if (kind == ".jpg" || kind == ".jpeg") return {{file, name, decode_jpeg(bytes)}};
+    if (kind == ".png" || kind == ".jpg" || kind == ".jpeg")
+      return {{file, name, decode_image(bytes)}};
     refuse("an input's name must end in .npy, .npz, .pb, .png, .jpg or .jpeg");
   });
 }

@@ -232,7 +232,7 @@ tw_error* tw_session_prepare(const tw_session* session, const tw_shape* shapes, 
 }
 
 tw_error* tw_session_run(const tw_session* session, tw_tensor* const* inputs, size_t input_count,
-                         tw_tensor** outputs, size_t output_count, const bool* stay_on_device) {
+                         tw_tensor** outputs, size_t output_count, const tw_run_options* options) {
   return guarded([&] {
     const tw::Model& model = given(session, "the session").session.model();
     const std::span places = one_each(model.outputs(), outputs, output_count, "outputs");
@@ -241,12 +241,14 @@ tw_error* tw_session_run(const tw_session* session, tw_tensor* const* inputs, si
          const tw_tensor* input : one_each(model.inputs(), inputs, input_count, "inputs")) {
       named.emplace(model.inputs()[i++].name, given(input, "an input").tensor);
     }
-    tw::RunOptions options;
-    for (size_t i = 0; i < output_count && stay_on_device != nullptr; ++i) {
-      if (stay_on_device[i]) options.device_outputs.insert(model.outputs()[i].name);
+    const auto [stays, cancelled, context] = options != nullptr ? *options : tw_run_options{};
+    tw::RunOptions converted;
+    for (size_t i = 0; i < output_count && stays != nullptr; ++i) {
+      if (stays[i]) converted.device_outputs.insert(model.outputs()[i].name);
     }
+    if (cancelled != nullptr) converted.cancelled = std::bind_front(cancelled, context);
 
-    const tw::Tensors results = session->session.run(named, options);
+    const tw::Tensors results = session->session.run(named, converted);
     std::vector<std::unique_ptr<tw_tensor>> handles;
     for (const tw::TensorInfo& output : model.outputs()) {
       handles.emplace_back(new tw_tensor{results.at(output.name)});

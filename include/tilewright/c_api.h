@@ -124,11 +124,20 @@ TILEWRIGHT_API tw_error* tw_session_create(const tw_device* device, const tw_mod
 TILEWRIGHT_API tw_error* tw_session_prepare(const tw_session* session, const tw_shape* shapes,
                                             size_t count);
 
-/// Takes every input and makes every output, in the model's order. `stay_on_device` is NULL, or
-/// says of each output whether it stays there, to be the input of a later run.
+/// All zeros, or NULL in its place, means the defaults.
+typedef struct tw_run_options {
+  /// Says of each output whether it stays on the device, to be the input of a later run.
+  const bool* stay_on_device;
+
+  /// Is asked before each submission, perhaps on another thread. If it says so, the run fails.
+  bool (*cancelled)(void* context);
+  void* context;
+} tw_run_options;
+
+/// Takes every input and makes every output, in the model's order.
 TILEWRIGHT_API tw_error* tw_session_run(const tw_session* session, tw_tensor* const* inputs,
                                         size_t input_count, tw_tensor** outputs,
-                                        size_t output_count, const bool* stay_on_device);
+                                        size_t output_count, const tw_run_options* options);
 TILEWRIGHT_API void tw_session_free(tw_session* session);
 
 #ifdef __cplusplus

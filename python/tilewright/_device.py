@@ -2,11 +2,13 @@
 
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
 from . import _native
-from .errors import require_among
+from .errors import DeviceLostError, require_among
 
 Backend = Literal["vulkan", "webgpu", "gles"]
 
@@ -75,8 +77,13 @@ def opened(choice: Device) -> _native.Device:
         return _by_choice[choice]
 
 
-def forget(lost: _native.Device) -> None:
-    """The next session opens the device again."""
-    with _lock:
-        for choice in [choice for choice, device in _by_choice.items() if device is lost]:
-            del _by_choice[choice]
+@contextmanager
+def using(device: _native.Device | None) -> Iterator[None]:
+    """If the device turns out to be lost, the next session opens it again."""
+    try:
+        yield
+    except DeviceLostError:
+        with _lock:
+            for choice in [choice for choice, other in _by_choice.items() if other is device]:
+                del _by_choice[choice]
+        raise

@@ -11,10 +11,10 @@ from typing import Any, Self
 from . import _native
 from ._arrays import Array, as_array, as_tensor, onnx_type, view_of
 from ._binding import IOBinding
-from ._device import DeviceInfo, describe, forget, opened
+from ._device import DeviceInfo, describe, opened, using
 from ._options import RunOptions, SessionOptions
 from ._value import OrtValue
-from .errors import DeviceLostError, Error, InvalidInputError, require_among
+from .errors import InvalidInputError, require_among
 
 PROVIDER = "TilewrightExecutionProvider"
 
@@ -57,9 +57,7 @@ class InferenceSession:
         sess_options: object = None,
         providers: object = None,
         provider_options: object = None,
-        *,
-        disabled_optimizers: object = None,
-        enable_fallback: object = None,
+        **_ignored: object,
     ) -> None:
         # An application may still make its options with ONNX Runtime.
         self._options: SessionOptions = (
@@ -121,7 +119,7 @@ class InferenceSession:
         def run_and_call() -> None:
             try:
                 outputs, message = self.run(output_names, input_feed, run_options), ""
-            except Error as error:
+            except Exception as error:  # No one else is there to hear of it.
                 outputs, message = [], str(error)
             callback(outputs, user_data, message)
 
@@ -142,11 +140,13 @@ class InferenceSession:
 
     def prepare(self, shapes: Mapping[str, Sequence[int]] | None = None) -> None:
         """Compiles for inputs of these shapes. Those whose shape is fixed may be left out."""
-        self._session.prepare(dict(shapes or {}))
+        with using(self._device):
+            self._session.prepare(dict(shapes or {}))
 
     def profile(self, input_feed: Feed) -> list[KernelTime]:
         """Runs the model with its dispatches timed one at a time."""
-        times = self._session.profile(self._tensors(input_feed))
+        with using(self._device):
+            times = self._session.profile(self._tensors(input_feed))
         return [KernelTime(time.nodes, time.kernel, time.milliseconds) for time in times]
 
     @property
@@ -202,9 +202,8 @@ class InferenceSession:
             (options.seed, options._stop) if isinstance(options, RunOptions) else (None, None)
         )
         inputs = self._tensors(feed)  # These keep alive the memory that the run reads.
-        try:
+        if seed is not None and not 0 <= seed < 2**64:
+            raise InvalidInputError(f"a seed must be from 0 to 2**64 - 1, but is {seed}")
+        with using(self._device):
             outputs = self._session.run(inputs, set(kept), seed, stop)
-        except DeviceLostError:
-            forget(self._device)
-            raise
         return [outputs[name] for name in names or self._output_names]

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from . import _native
 from ._arrays import Array, as_array, as_tensor, engine_type, onnx_type, view_of
-from ._device import Device, opened
+from ._device import Device, opened, using
 from .errors import InvalidInputError
 
 Place = str | Device
@@ -36,7 +36,8 @@ class OrtValue:
         if choice is None:
             return cls(as_array(array), None)
         device = opened(choice)
-        return cls(device.upload(as_tensor(as_array(array))), device)
+        with using(device):
+            return cls(device.upload(as_tensor(as_array(array))), device)
 
     @classmethod
     def ortvalue_from_shape_and_type(
@@ -52,7 +53,8 @@ class OrtValue:
         """The array itself on the host, and a copy from a device."""
         if isinstance(self._contents, np.ndarray):
             return self._contents
-        return view_of(self._contents.to_host())
+        with using(self._device):
+            return view_of(self._contents.to_host())
 
     def update_inplace(self, array: Any) -> None:
         """Replaces the elements, with as many of the same type."""
@@ -99,4 +101,5 @@ class OrtValue:
         if self._device is None:
             self.numpy()[...] = other.numpy()
         else:
-            self._contents = self._device.upload(other._tensor())
+            with using(self._device):
+                self._contents = self._device.upload(other._tensor())

@@ -27,8 +27,7 @@ void read_npy(File file) {
 }
 
 void read_npz(File file) { cli::decode_npz(file); }
-void read_png(File file) { cli::image_tensor(cli::decode_png(file), {}); }
-void read_jpeg(File file) { cli::image_tensor(cli::decode_jpeg(file), {}); }
+void read_image(File file) { cli::image_tensor(cli::decode_image(file), {}); }
 void read_tensor(File file) { read_onnx_tensor(file); }
 void read_tuning(File file) { TuningFile(as_text(file)).contents(); }
 
@@ -45,7 +44,7 @@ void read_cache_entry(File file) {
 
 void try_file(File file) {
   for (const auto read :
-       {read_npy, read_npz, read_png, read_jpeg, read_tensor, read_tuning, read_cache_entry}) {
+       {read_npy, read_npz, read_image, read_tensor, read_tuning, read_cache_entry}) {
     try {
       read(file);
     } catch (const Error& error) {

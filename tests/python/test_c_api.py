@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support import parse_model
 
-INVALID_MODEL, INVALID_INPUT, NO_DEVICE, OUT_OF_MEMORY = 0, 1, 3, 4
+INVALID_MODEL, INVALID_INPUT, NO_DEVICE, OUT_OF_MEMORY, CANCELLED = 0, 1, 3, 4, 7
 F32 = 11
 GRAPH = "(float[2,n] x) => (float[2,n] y) { twice = Add(x, x) y = Add(twice, x) }"
 
@@ -21,6 +21,8 @@ Shape = structure(rank=c.c_size_t, sizes=c.POINTER(c.c_int64))
 Info = structure(name=c.c_char_p, has_dtype=c.c_bool, dtype=c.c_int, known=c.c_bool, shape=Shape)
 DeviceOptions = structure(backend=c.c_int, index=c.c_int, memory_limit=c.c_int64)
 SessionOptions = structure(f16=c.c_bool, narrow=c.c_bool, tuning=c.c_char_p, limits=c.c_int64 * 3)
+Question = c.CFUNCTYPE(c.c_bool, c.c_void_p)
+RunOptions = structure(stays=c.POINTER(c.c_bool), cancelled=Question, context=c.c_void_p)
 
 library = c.CDLL(Path(os.environ["TILEWRIGHT_BUILD"], "library/libtilewright.so"))
 
@@ -63,9 +65,9 @@ def open_session(device_options=None, options=None):
     return session
 
 
-def run(session, x, stay_on_device=False):
-    stays = c.byref(c.c_bool(stay_on_device))
-    call("session_run", session, c.byref(x), 1, c.byref(y := c.c_void_p()), 1, stays)
+def run(session, x, **options):
+    given = c.byref(RunOptions(**options)) if options else None
+    call("session_run", session, c.byref(x), 1, c.byref(y := c.c_void_p()), 1, given)
     return y
 
 
@@ -79,7 +81,7 @@ def test_a_model_describes_its_inputs():
 
 def test_a_tensor_stays_on_the_device_between_runs():
     session = open_session()
-    first = run(session, tensor_of(np.float32([[1, 2], [3, 4]])), stay_on_device=True)
+    first = run(session, tensor_of(np.float32([[1, 2], [3, 4]])), stays=c.pointer(c.c_bool(True)))
     assert get("tensor_data", c.c_void_p, first) is None
     second = run(session, first)
     get("session_free", None, session)
@@ -92,7 +94,9 @@ def test_mistakes_are_error_values():
     small, large = (tensor_of(np.ones((2, n), np.float32)) for n in (1, 1 << 20))
     few_nodes = c.byref(SessionOptions(limits=(0, 0, 1)))
     little_memory = c.byref(DeviceOptions(memory_limit=1 << 20))
+    cancelling = {"cancelled": Question(lambda context: context == 42), "context": 42}
     for kind, words, mistake in [
+        (CANCELLED, "cancelled", lambda: run(open_session(), small, **cancelling)),
         (INVALID_MODEL, "ONNX", lambda: make("model_from_bytes", b"nonsense", 8)),
         (INVALID_INPUT, "the path is NULL", lambda: make("model_load", None)),
         (INVALID_INPUT, "1 inputs, not 0", lambda: call("session_prepare", open_session(), 0, 0)),

@@ -141,6 +141,14 @@ def test_jpeg(mode, progressive):
     assert_allclose(as_read("int32[H,W,3]", "x.JPG"), expected, atol=1)
 
 
+def test_a_jpeg_may_have_padding_and_a_picture_the_wrong_ending():
+    jpeg = saved(lambda file: Image.fromarray(RGBA).convert("RGB").save(file, "jpeg"))
+    Path("x.png").write_bytes(jpeg.replace(b"\xff\xda", b"\0\0\xff\xda"))
+    assert_allclose(as_read("int32[H,W,3]", "x.png"), Image.open(io.BytesIO(jpeg)), atol=1)
+    Image.fromarray(RGBA).save("x.jpg", "png")
+    assert_array_equal(as_read("int32[H,W,4]", "x.jpg"), RGBA)
+
+
 def saved(save):
     save(file := io.BytesIO())
     return file.getvalue()
@@ -159,6 +167,11 @@ BAD_FILES = {
     "changed.npz": (NPZ.replace(X.tobytes(), (-X).tobytes()), "CRC"),
     "other.npz": (saved(lambda file: np.savez(file, z=X)), 'no input "z"; its inputs are "x"'),
     "short.png": (saved(lambda file: Image.fromarray(RGBA).save(file, "png"))[:80], "PNG"),
+    "short.jpg": (
+        saved(lambda file: Image.effect_noise((64, 64), 50).save(file, "jpeg"))[:-99],
+        "end",
+    ),
+    "print.jpg": (saved(lambda file: Image.new("CMYK", (8, 8)).save(file, "jpeg")), "CMYK"),
     "text.jpg": (b"not a picture", "JPEG"),
     "table.csv": (b"1,2,3", ".npy"),
 }

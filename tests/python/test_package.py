@@ -1,5 +1,6 @@
 """The Python package, beside ONNX Runtime on the same calls."""
 
+import os
 import pickle
 import queue
 import subprocess
@@ -282,3 +283,56 @@ def test_the_onnx_backend():
     assert_array_equal(outputs[1], X.argmax(1))
     node = onnx.helper.make_node("Transpose", ["x"], ["y"])
     assert_array_equal(tilewright.backend.run_node(node, [X])[0], X.T)
+
+
+def save_adding(addend, count):
+    model = parse_model("(float[1] x) => (float[N] y) { y = Add(x, w) }")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.full(count, addend, "f"), "w"))
+    onnx.save(model, "model.onnx")
+    return "model.onnx"
+
+
+def test_a_model_may_be_saved_over_one_that_is_open():
+    sessions = [
+        tilewright.InferenceSession(save_adding(addend, 9000 // addend)) for addend in (1, 5)
+    ]
+    assert [session.run(None, {"x": [0.0]})[0][-1] for session in sessions] == [1, 5]
+
+
+@pytest.mark.parametrize("new_count", [1, 9 << 20])
+def test_a_large_model_that_is_saved_over_is_refused(new_count):
+    ready, unready = (tilewright.InferenceSession(path) for path in [save_adding(1, 9 << 20)] * 2)
+    ready.prepare()
+    save_adding(2, new_count)
+    assert ready.run(None, {"x": [0.0]})[0][-1] == 1
+    with pytest.raises(tilewright.Error, match=r"model\.onnx.*open the model again"):
+        unready.run(None, {"x": [0.0]})
+
+
+def test_a_large_model_may_be_replaced_by_another_file():
+    session = tilewright.InferenceSession(save_adding(1, 9 << 20))
+    Path("model.onnx").unlink()
+    save_adding(2, 1)
+    assert session.run(None, {"x": [0.0]})[0][-1] == 1
+
+
+LOSING_THE_DEVICE = """
+import os, tilewright
+def session():
+    options = tilewright.SessionOptions(device=tilewright.Device("vulkan"))
+    return tilewright.InferenceSession("model.onnx", options)
+try:
+    session().prepare()
+except tilewright.errors.DeviceLostError:
+    del os.environ["TILEWRIGHT_FAULT"]
+    print(session().run(None, {"x": [1.0]})[0].sum())
+"""
+
+
+def test_a_lost_device_is_opened_again(monkeypatch):
+    save_adding(2, 100)
+    monkeypatch.setenv("VK_ADD_LAYER_PATH", f"{os.environ['TILEWRIGHT_BUILD']}/tests/layers")
+    monkeypatch.setenv("VK_INSTANCE_LAYERS", "VK_LAYER_TILEWRIGHT_fault")
+    monkeypatch.setenv("TILEWRIGHT_MASK", "no-matrices")  # Opening then runs no shader.
+    monkeypatch.setenv("TILEWRIGHT_FAULT", "vkQueueSubmit 0 -4")
+    assert subprocess.check_output([sys.executable, "-c", LOSING_THE_DEVICE]) == b"300.0\n"
