@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._native import DType
@@ -27,6 +27,22 @@ NUMPY_NAMES = {
     DType.f32: "float32",
     DType.f64: "float64",
 }
+
+
+#: In the order of their numbers in `onnx.TensorProto`, from 1.
+ONNX_ORDER = "f32 u8 i8 u16 i16 i32 i64 string bool f16 f64 u32 u64 complex64 complex128 bf16"
+
+ElementType = DTypeLike | int
+
+
+def element_dtype(element_type: ElementType) -> np.dtype[Any]:
+    """ONNX Runtime takes ONNX's number for a type as well as NumPy's name."""
+    if not isinstance(element_type, int):
+        return np.dtype(element_type)
+    name = dict(enumerate(ONNX_ORDER.split(), 1)).get(element_type, "")
+    if name not in DType.__members__:
+        raise InvalidInputError(f"a tensor cannot hold ONNX's type {element_type}")
+    return numpy_type(DType[name])
 
 
 def onnx_type(dtype: DType) -> str:

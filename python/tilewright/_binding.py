@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from ._arrays import Array, as_array
+from ._arrays import Array, ElementType, as_array, element_dtype
 from ._value import OrtValue, Place, device_at
 from .errors import InvalidInputError, UnsupportedError
 
 
-def at_address(place: Place, dtype: DTypeLike, shape: Sequence[int], address: int) -> OrtValue:
+def at_address(place: Place, dtype: ElementType, shape: Sequence[int], address: int) -> OrtValue:
     if device_at(place) is not None:
         raise UnsupportedError(f'an address in "{place}" memory cannot be bound; bind an OrtValue')
-    memory = (ctypes.c_byte * (math.prod(shape) * np.dtype(dtype).itemsize)).from_address(address)
+    dtype = element_dtype(dtype)
+    memory = (ctypes.c_byte * (math.prod(shape) * dtype.itemsize)).from_address(address)
     return OrtValue(np.frombuffer(memory, dtype).reshape(shape), None)
 
 
@@ -40,7 +40,7 @@ class IOBinding:
         name: str,
         device_type: Place,
         device_id: int,
-        element_type: DTypeLike,
+        element_type: ElementType,
         shape: Sequence[int],
         buffer_ptr: int,
     ) -> None:
@@ -54,7 +54,7 @@ class IOBinding:
         name: str,
         device_type: Place = "cpu",
         device_id: int = 0,
-        element_type: DTypeLike | None = None,
+        element_type: ElementType | None = None,
         shape: Sequence[int] | None = None,
         buffer_ptr: int | None = None,
     ) -> None:

@@ -178,6 +178,10 @@ class InferenceSession:
     def set_providers(self, providers: object = None, provider_options: object = None) -> None:
         """Has no effect."""
 
+    def end_profiling(self) -> str:
+        """No file is written, so its name is empty. See `profile`."""
+        return ""
+
     def disable_fallback(self) -> None:
         """Has no effect: there is no fallback."""
 

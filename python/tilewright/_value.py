@@ -6,9 +6,18 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _native
-from ._arrays import Array, as_array, as_tensor, engine_type, onnx_type, view_of
+from ._arrays import (
+    Array,
+    ElementType,
+    as_array,
+    as_tensor,
+    element_dtype,
+    engine_type,
+    onnx_type,
+    view_of,
+)
 from ._device import Device, opened, using
-from .errors import InvalidInputError
+from .errors import InvalidInputError, UnsupportedError
 
 Place = str | Device
 
@@ -41,9 +50,10 @@ class OrtValue:
 
     @classmethod
     def ortvalue_from_shape_and_type(
-        cls, shape: Any, element_type: DTypeLike, device_type: Place = "cpu", device_id: int = 0
+        cls, shape: Any, element_type: ElementType, device_type: Place = "cpu", device_id: int = 0
     ) -> Self:
-        return cls.ortvalue_from_numpy(np.zeros(shape, element_type), device_type, device_id)
+        zeros = np.zeros(shape, element_dtype(element_type))
+        return cls.ortvalue_from_numpy(zeros, device_type, device_id)
 
     @classmethod
     def from_dlpack(cls, tensor: Any) -> Self:
@@ -59,6 +69,13 @@ class OrtValue:
     def update_inplace(self, array: Any) -> None:
         """Replaces the elements, with as many of the same type."""
         self._assign(OrtValue(as_array(array), None))
+
+    def data_ptr(self) -> int:
+        if not (isinstance(self._contents, np.ndarray) and self._contents.flags.c_contiguous):
+            raise UnsupportedError(
+                "only a dense tensor on the host has an address; bind the OrtValue"
+            )
+        return self._contents.ctypes.data
 
     def shape(self) -> list[int]:
         return list(self._contents.shape)

@@ -117,7 +117,7 @@ Contents open_file(const fs::path& path, std::size_t most_copied) {
   if (start == MAP_FAILED) cannot_read(path, last_error());
   const std::shared_ptr<void> owner(start, [size](void* pages) { ::munmap(pages, size); });
   return {{.bytes = {static_cast<const std::byte*>(start), size}, .owner = owner},
-          watch(real_path(path), status)};
+          watch(fs::absolute(path), status)};
 }
 
 #endif

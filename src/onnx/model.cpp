@@ -22,8 +22,11 @@ bool has_label(const GraphProto& graph, std::string_view name) {
 
 class OnnxModel final : public Model::State {
  public:
-  OnnxModel(ByteSpan file, const Storage& storage, std::shared_ptr<const ModelFiles> files = {})
-      : files_(std::move(files)), file_(storage.owner), proto_(parse_model(file, storage)) {
+  OnnxModel(
+      ByteSpan file, const Storage& storage, std::function<void()> check_files = [] {})
+      : check_files_(std::move(check_files)),
+        file_(storage.owner),
+        proto_(parse_model(file, storage)) {
     metadata = std::move(proto_.metadata);
     unsupported_operators = link(proto_);
     for (const ValueInfo& input : proto_.graph.inputs) inputs.push_back(describe("input", input));
@@ -34,9 +37,7 @@ class OnnxModel final : public Model::State {
     return import_graph(proto_.graph, std::move(arguments), limits);
   }
 
-  void require_unchanged() const override {
-    if (files_) files_->require_unchanged();
-  }
+  void require_unchanged() const override { check_files_(); }
 
   bool has_node(std::string_view name) const override {
     const auto within = [&](const FunctionProto& function) {
@@ -73,7 +74,7 @@ class OnnxModel final : public Model::State {
             .has_dtype = !is_untyped};
   }
 
-  std::shared_ptr<const ModelFiles> files_;
+  std::function<void()> check_files_;
   std::shared_ptr<const void> file_;  ///< The names in `proto_` point into it.
   ModelProto proto_;
 };
@@ -99,7 +100,8 @@ Model Model::load(const std::filesystem::path& path) {
                                 return files->external(location);
                               }};
   try {
-    return Model(std::make_shared<onnx::OnnxModel>(file.bytes, storage, files));
+    return Model(std::make_shared<onnx::OnnxModel>(file.bytes, storage,
+                                                   [files] { files->require_unchanged(); }));
   } catch (const Error& error) {
     fail(error.kind(), "{}: {}", path.string(), error.what());
   }

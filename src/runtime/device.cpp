@@ -22,10 +22,14 @@ std::shared_ptr<Buffer> Device::State::allocate(int64_t bytes) {
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::out_of_memory) throw;
     const int64_t before = bytes_;
-    for (const auto& [owner, reclaim] : reclaimers) reclaim();
+    reclaim();
     if (bytes_ == before) throw;
   }
   return allocate_once(bytes);
+}
+
+void Device::State::reclaim() const {
+  for (const auto& [owner, give_back] : reclaimers) give_back();
 }
 
 std::shared_ptr<Buffer> Device::State::allocate_once(int64_t bytes) {

@@ -39,6 +39,7 @@ struct Device::State {
 
   /// By their owners. When memory runs out, each gives back what it keeps only for speed.
   std::unordered_map<const void*, std::function<void()>> reclaimers;
+  void reclaim() const;
 
  private:
   std::shared_ptr<Buffer> allocate_once(int64_t bytes);

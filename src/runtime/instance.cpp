@@ -56,11 +56,12 @@ Instance& Instances::find(const std::shared_ptr<const Plan>& plan,
     recent_.splice(recent_.begin(), recent_, found);
   } else {
     if (recent_.size() == kMostInstances) recent_.pop_back();
-    for (int64_t total = 0; Instance& instance : recent_) {
-      total += instance.remembered_dispatches();
-      if (total > kMostRememberedDispatches) instance.forget_recordings();
-    }
     recent_.emplace_front(plan, symbols, caps);
+  }
+  for (int64_t total = 0; Instance& instance : recent_) {
+    total += instance.remembered_dispatches();
+    if (total > kMostRememberedDispatches && &instance != &recent_.front())
+      instance.forget_recordings();
   }
   return recent_.front();
 }

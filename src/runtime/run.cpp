@@ -64,8 +64,10 @@ class Run : public std::enable_shared_from_this<Run> {
     if (!error && !finished_) return;
     held_.clear();
     arena_.clear();
-    // It may have taken larger buffers than it needed, and so would the next run.
-    if (is_out_of_memory(error)) session_->drop_idle_buffers();
+    fetched_.clear();
+    // The next run must not take the same buffers: they may be larger than it needs or, as a
+    // browser reports failures late, hold no memory.
+    if (is_out_of_memory(error)) session_->device->reclaim();
     if (done_) std::exchange(done_, nullptr)(error, error ? Outcome() : std::move(outcome_));
   }
 
@@ -211,7 +213,6 @@ class Run : public std::enable_shared_from_this<Run> {
     }
     for (std::size_t i = 0; i < fetched_.size(); ++i)
       outcome_.outputs.insert_or_assign(declared_outputs()[i].name, fetched_[i]);
-    fetched_.clear();
     session_->last_run = statistics_;
     finished_ = true;
   }

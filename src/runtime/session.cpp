@@ -23,15 +23,13 @@ Session::State::State(std::shared_ptr<Device::State> opened, const Model& model,
       buffers(arenas),
       host_buffers([this](int64_t bytes) { return device->allocate_host(bytes); }, [] {}),
       seeds(std::random_device()()) {
-  device->reclaimers[this] = [this] { drop_idle_buffers(); };
+  device->reclaimers[this] = [this] {
+    arenas.drop_idle();
+    buffers.drop_idle();
+  };
 }
 
 Session::State::~State() { device->reclaimers.erase(this); }
-
-void Session::State::drop_idle_buffers() {
-  arenas.drop_idle();
-  buffers.drop_idle();
-}
 
 Session::Session(const Device& device, const Model& model, const SessionOptions& options)
     : state_(new State(device.state(), model, options), [](State* state) {

@@ -14,8 +14,6 @@ struct Session::State {
   State(std::shared_ptr<Device::State> opened, const Model& model, const SessionOptions& options);
   ~State();
 
-  void drop_idle_buffers();
-
   std::shared_ptr<Device::State> device;
   Program program;
   Instances instances;

@@ -51,10 +51,13 @@ def usual_calls(ort, source):
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = ort.InferenceSession(source, sess_options=options, providers=["CPUExecutionProvider"])
+    session = ort.InferenceSession(
+        source, sess_options=options, providers=["CPUExecutionProvider"], read_config_from_model=0
+    )
     binding = session.io_binding()
     binding.bind_cpu_input("x", X)
-    binding.bind_input("state", "cpu", 0, np.float32, X.shape, X.ctypes.data)
+    state = ort.OrtValue.ortvalue_from_numpy(X)
+    binding.bind_input("state", "cpu", 0, onnx.TensorProto.FLOAT, X.shape, state.data_ptr())
     binding.bind_output("best")
     binding.bind_output("next", "cpu", 0, np.float32, X.shape, (filled := 0 * X).ctypes.data)
     session.run_with_iobinding(binding)
@@ -71,6 +74,11 @@ def usual_calls(ort, source):
     return {
         "inputs": [(x.name, x.type, x.shape) for x in session.get_inputs()],
         "outputs": [(y.name, y.type, y.shape[0]) for y in session.get_outputs()],
+        "types": [
+            ort.OrtValue.ortvalue_from_shape_and_type([1], code).data_type()
+            for code in [*range(1, 8), *range(9, 14), 16]
+        ],
+        "profile": session.end_profiling(),
         "metadata": session.get_modelmeta().custom_metadata_map,
         "value": (value.shape(), value.data_type(), value.device_name(), value.is_tensor()),
         "arrays": [(array.dtype, array.tolist()) for array in arrays],
@@ -313,6 +321,13 @@ def test_a_large_model_may_be_replaced_by_another_file():
     session = tilewright.InferenceSession(save_adding(1, 9 << 20))
     Path("model.onnx").unlink()
     save_adding(2, 1)
+    assert session.run(None, {"x": [0.0]})[0][-1] == 1
+
+
+def test_a_large_model_may_have_no_name():
+    with Path(save_adding(1, 9 << 20)).open() as file:
+        Path(file.name).unlink()
+        session = tilewright.InferenceSession(f"/dev/fd/{file.fileno()}")
     assert session.run(None, {"x": [0.0]})[0][-1] == 1
 
 

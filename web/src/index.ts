@@ -1,3 +1,9 @@
+import { env } from "./env.js";
+import { InferenceSession } from "./session.js";
+import { Tensor } from "./tensor.js";
+
+export default { InferenceSession, Tensor, env };
+
 export type { DeviceInfo } from "./devices/gpu.js";
 export { type Env, env } from "./env.js";
 export { type ErrorKind, TilewrightError } from "./error.js";

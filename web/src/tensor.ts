@@ -15,6 +15,8 @@ export type DataLocation = "cpu" | "gpu-buffer" | "texture" | "none";
 /** Where a tensor's elements are while they are on the GPU. @internal */
 export interface Resident {
   gpuBuffer?: GPUBuffer;
+  /** Told when `gpuBuffer` is handed out, and so may outlive the tensor. */
+  lending?(): void;
   /** For a session's output: the engine's own tensor, and the device that has it. */
   output?: { held: Id; device: Device };
   download?(): Promise<Data>;
@@ -105,6 +107,7 @@ export class Tensor<T extends Type = Type> {
   }
 
   get gpuBuffer(): GPUBuffer {
+    this.resident?.lending?.();
     return this.resident?.gpuBuffer ?? this.refuse("the tensor is not in a WebGPU buffer");
   }
 

@@ -78,6 +78,7 @@ export function toTensor({ dtype, shape, bytes, held, buffer }: Value<Id>, devic
     gpuBuffer: buffer && device.gpuDevice ? pageDevices.buffer(buffer).gpuBuffer : undefined,
     output: { held, device },
     download: async () => fromBytes(type, await device.engine("download", held)),
+    lending: () => forgotten.unregister(drop),
     dispose() {
       forgotten.unregister(drop);
       drop();

@@ -409,3 +409,40 @@ def test_mistakes_are_explained_and_leave_the_session_usable(tab):
         assert refusal.startswith(f"{kind}: ")
         assert words in refusal
     assert square == [1, 4]
+
+
+@only_webgpu
+def test_an_outputs_buffer_outlasts_its_tensor(tab, page):
+    tab.evaluate(
+        f"""{OPEN}
+        globalThis.again = (x) => session.run({{ x: floats(x) }});
+        globalThis.kept = (await again(1)).twice.gpuBuffer;""",
+        {"preferredOutputLocation": {"twice": "gpu-buffer"}},
+    )
+    page.request_gc()
+    page.wait_for_timeout(100)
+    assert tab.evaluate("return (await again(2)).twice.gpuBuffer !== kept;")
+
+
+@only_webgl
+def test_an_error_of_webgl_fails_every_run_that_may_have_caused_it(tab):
+    found = tab.evaluate(f"""{WATCHED}
+        const run = () => session.run({{ x: floats(1, 2) }});
+        await run();
+        const {{ prototype, OUT_OF_MEMORY }} = WebGL2RenderingContext;
+        const errors = [OUT_OF_MEMORY];
+        prototype.getError = () => errors.pop() ?? 0;
+        const failures = await Promise.all([failure(run), failure(run)]);
+        return [...failures.map((text) => text.split(":")[0]), [...(await run()).twice.data]];""")
+    assert found == ["out_of_memory", "out_of_memory", [2, 4]]
+
+
+@only_webgl
+def test_the_default_export_and_a_file_that_has_gone(tab):
+    found = tab.evaluate("""
+        const { default: ort } = await import("/tilewright/index.js");
+        ort.env.wasm.worker = false;
+        const file = new Blob([]);
+        file.arrayBuffer = () => Promise.reject(new DOMException("gone", "NotReadableError"));
+        return failure(() => ort.InferenceSession.create(file));""")
+    assert found.startswith("io") and "gone" in found

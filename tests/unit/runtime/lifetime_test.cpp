@@ -131,7 +131,7 @@ TEST_CASE("few dispatches are held, however many are run") {
   const Session session(device, written(counting_loop));
   session.run({{"x", Tensor(f32, {200'000})}});
   CHECK(gpu->most_held <= 2 * 4096);
-  for (int64_t trips = 5000; trips < 5030; ++trips) session.run({{"x", Tensor(f32, {trips})}});
+  for (int64_t run = 0; run < 60; ++run) session.run({{"x", Tensor(f32, {5000 + run % 20})}});
   CHECK(gpu->most_held < 40'000);
 }
 

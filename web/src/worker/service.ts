@@ -9,6 +9,7 @@ import instantiate, {
   type SessionSettings,
   type Value,
 } from "../engine.js";
+import { TilewrightError } from "../error.js";
 import type { Peer } from "../peer.js";
 import type { KernelTime } from "../session.js";
 import { call } from "./callbacks.js";
@@ -17,7 +18,11 @@ import { Drivers } from "./drivers.js";
 export type Contents = Blob | Uint8Array;
 
 async function bytesOf(contents: Contents): Promise<Uint8Array> {
-  return contents instanceof Blob ? new Uint8Array(await contents.arrayBuffer()) : contents;
+  if (!(contents instanceof Blob)) return contents;
+  const bytes = await contents.arrayBuffer().catch(({ message }) => {
+    throw new TilewrightError("io", `a file cannot be read; choose it again: ${message}`);
+  });
+  return new Uint8Array(bytes);
 }
 
 export class Service {

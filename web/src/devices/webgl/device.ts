@@ -33,6 +33,8 @@ export class WebGl implements Gpu<Texture, Program, Draws> {
   readonly capabilities: Capabilities;
   readonly #gl: WebGL2RenderingContext;
   readonly #largestSide: number;
+  /** The last errors that were found. They may be those of any job that was then under way. */
+  #errors: GLenum[] = [];
 
   constructor(powerPreference?: WebGLPowerPreference) {
     const gl = createContext(powerPreference);
@@ -93,6 +95,7 @@ export class WebGl implements Gpu<Texture, Program, Draws> {
 
   async submit({ uploads, recording, downloads }: Job<Texture, Draws>): Promise<Outcome> {
     this.#checkContext();
+    const earlier = this.#errors;
     for (const { to, data } of uploads) to.buffer.upload(to.offset, data);
     const milliseconds: number[] = [];
     for (const dispatch of recording?.dispatches ?? []) {
@@ -102,7 +105,7 @@ export class WebGl implements Gpu<Texture, Program, Draws> {
     const copies = downloads.map(({ buffer, offset, bytes }) => buffer.download(offset, bytes));
     await this.#finished();
     const outcome = { downloads: copies.map((collect) => collect()), milliseconds };
-    this.#checkErrors();
+    this.#checkErrorsSince(earlier);
     return outcome;
   }
 
@@ -132,22 +135,19 @@ export class WebGl implements Gpu<Texture, Program, Draws> {
     );
   }
 
-  #checkErrors(): void {
+  #checkErrorsSince(earlier: GLenum[]): void {
     const gl = this.#gl;
     const codes: GLenum[] = [];
     for (let code = gl.getError(); code !== gl.NO_ERROR; code = gl.getError()) codes.push(code);
     this.#checkContext();
-    if (codes.includes(gl.OUT_OF_MEMORY)) {
+    if (codes.length > 0) this.#errors = codes;
+    if (this.#errors === earlier) return;
+    if (this.#errors.includes(gl.OUT_OF_MEMORY)) {
       throw new TilewrightError(
         "out_of_memory",
         "the GPU has no more memory; try a smaller model, batch or input",
       );
     }
-    if (codes.length > 0) {
-      throw new TilewrightError(
-        "internal",
-        `internal error: WebGL2 gave error ${codes.join(", ")}`,
-      );
-    }
+    throw new TilewrightError("internal", `internal error: WebGL2 gave error ${this.#errors.join(", ")}`);
   }
 }
