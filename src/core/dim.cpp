@@ -1,12 +1,49 @@
 #include "core/dim.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "core/error.h"
 #include "core/simplify.h"
 
 namespace tilewright {
+namespace {
+
+/// A size often uses the last layer's twice, so a large expression is far larger as a tree.
+class Evaluation {
+ public:
+  explicit Evaluation(std::span<const int64_t> values) : values_(values) {}
+
+  int64_t of(const Expr& e) {
+    if (e.is_constant()) return e.node().id;
+    if (e.op() == Op::symbol) return values_[e.id()];
+    if (++steps_ < kStepsBeforeRemembering) return computed(e);
+    if (const auto found = known_.find(e.hash()); found != known_.end()) return found->second;
+    return known_[e.hash()] = computed(e);
+  }
+
+ private:
+  static constexpr int64_t kStepsBeforeRemembering = 32;
+
+  int64_t computed(const Expr& e) {
+    if (e.op() == Op::add || e.op() == Op::multiply) {
+      int64_t total = e.op() == Op::add ? 0 : 1;
+      for (const Expr& arg : e.args())
+        total = e.op() == Op::add ? checked_add(total, of(arg)) : checked_multiply(total, of(arg));
+      return total;
+    }
+    Exprs args;
+    for (const Expr& arg : e.args()) args.push_back(integer_constant(arg.dtype(), of(arg)));
+    return make(e.op(), e.dtype(), std::move(args), e.id()).node().id;
+  }
+
+  std::span<const int64_t> values_;
+  int64_t steps_ = 0;
+  std::unordered_map<Hash, int64_t> known_;
+};
+
+}  // namespace
 
 Dim::Dim(Expr index) : expr_(std::move(index)) {
   ensure(expr_.dtype() == kIndex && expr_.node().uniform, "a size depends only on symbols");
@@ -55,20 +92,7 @@ std::string to_string(const Dim& dim) { return text("{}", dim.present()); }
 std::string to_string(const Shape& shape) { return text("[{}]", join(shape, ",")); }
 
 int64_t evaluate(const Expr& e, std::span<const int64_t> values) {
-  if (e.is_constant()) return e.node().id;
-  if (e.op() == Op::symbol) return values[e.id()];
-  if (e.op() == Op::add || e.op() == Op::multiply) {
-    int64_t total = e.op() == Op::add ? 0 : 1;
-    for (const Expr& arg : e.args()) {
-      const int64_t part = evaluate(arg, values);
-      total = e.op() == Op::add ? checked_add(total, part) : checked_multiply(total, part);
-    }
-    return total;
-  }
-  Exprs args;
-  for (const Expr& arg : e.args())
-    args.push_back(integer_constant(arg.dtype(), evaluate(arg, values)));
-  return make(e.op(), e.dtype(), std::move(args), e.id()).node().id;
+  return Evaluation(values).of(e);
 }
 
 void Symbols::begin(std::vector<int64_t> values) {

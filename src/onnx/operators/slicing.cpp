@@ -60,7 +60,9 @@ Values split_axis(const Node& node) {
     if (node.integer("num_outputs", count) != count) node.fail("it has not num_outputs outputs");
     const Dim whole = x.dim(axis);
     const Dim each = whole % count == 0 ? whole / count : ceil_div(whole, count);
-    for (int i = 0; i < count; ++i) sizes.push_back(min(each, max(whole - each * i, 0)));
+    Dim rest = whole;
+    for (int i = 1; i < count; ++i) rest = rest - sizes.emplace_back(each < rest ? each : rest);
+    sizes.push_back(rest);
   }
   if (std::ssize(sizes) != count) node.fail("it has {} outputs for the sizes {}", count, sizes);
   return split(x, axis, sizes);
