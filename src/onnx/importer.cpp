@@ -1,5 +1,7 @@
 #include "onnx/importer.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "onnx/frame.h"
 #include "onnx/site.h"
@@ -74,12 +76,15 @@ class Importer final : public Tracer {
 
   Hash fresh_serial(const Frame& frame) { return mix(frame.serial(), ++entries_); }
 
+  static bool is_trip(const Level& level) { return static_cast<bool>(level.then.resume); }
+
   Site site_of(const Frame& frame, const ReadBack& read_back) {
     return {.proto = frame.node(),
             .attributes = frame.attributes(),
             .read_back = read_back,
             .limits = limits_,
             .serial = frame.serial(),
+            .in_loop = replays_ || std::ranges::any_of(stack_, is_trip),
             .replays = replays_,
             .lower_replayed = [this, &frame, &read_back](const GraphProto& body, Data arguments,
                                                          const Dim& trips) {

@@ -120,6 +120,16 @@ class Iterator {
     return lower_body(node, unknown[0], part(unknown, 1), 1);
   }
 
+  /// A body that makes no trip need not be valid, as when it would take an item of an empty tensor.
+  std::optional<Results> try_unused_body(const Node& node, const Progress& progress) const {
+    try {
+      return try_body(node, progress);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::invalid_input) throw;
+      return std::nullopt;
+    }
+  }
+
   static bool keeps_types(const Results& trial, const Progress& progress) {
     return std::equal(trial.state.begin(), trial.state.end(), progress.state.begin(),
                       [](const Datum& next, const Datum& now) {
@@ -208,7 +218,7 @@ class Iterator {
     const std::vector<ValueInfo>& declared = node.graph("body").outputs;
     const bool needs_types =
         lowered_ == 0 && !progress.stacks.empty() && progress.stacks[0].sequence->empty();
-    const auto trial = needs_types ? try_body(node, progress) : std::nullopt;
+    const auto trial = needs_types ? try_unused_body(node, progress) : std::nullopt;
     Values stacked;
     for (const Datum& pieces : progress.stacks) {
       if (!pieces.sequence->empty()) {

@@ -16,6 +16,7 @@ struct Site {
   const ReadBack& read_back;
   const Limits& limits;
   Hash serial = 0;
+  bool in_loop = false;
 
   /// Within bodies that `lower_replayed` was given: the product of their trips.
   std::optional<Dim> replays = {};

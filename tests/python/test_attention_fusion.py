@@ -11,6 +11,9 @@ HEADS = "(float[1,4,n,16] q, float[1,2,n,16] k, float[1,2,n,16] v) => (float[1,4
 ROWS = "float[1,n,64] q, float[1,n,64] k, float[1,n,64] v"
 SPELLINGS = {
     "causal, with grouped heads": f"{HEADS} {{ y = Attention<is_causal = 1>(q, k, v) }}",
+    "with a mask that may hide every key": f"""{HEADS.replace("v)", "v, bool[n,n] mask)")} {{
+        y = Attention(q, k, v, mask)
+    }}""",
     "with a padding mask": f"""({ROWS}, int32[1,n] mask) => (float[1,n,64] y) {{
         y = com.microsoft.MultiHeadAttention<num_heads = 4>(q, k, v, "", mask)
     }}""",

@@ -68,3 +68,15 @@ def test_seeds(backend):
     assert len(set(unseeded)) == 4
     assert len({outputs["seeded"].tobytes() for outputs in runs}) == 1
     assert not np.array_equal(runs[0]["a"], runs[0]["b"])
+
+
+def test_a_seeded_node_draws_anew_on_each_trip():
+    model = save_model("""() => (float[3,8] y) <int64 trips = {3}> {
+        y = Loop(trips, "") <body = trip (int64 i, bool go) => (bool on, float[8] draws) {
+            on = Identity(go)
+            draws = RandomUniform<shape = [8], seed = 1.0>()
+        }>
+    }""")
+    first, again = run(model)["y"], run(model)["y"]
+    assert np.unique(first).size == 24
+    assert np.array_equal(first, again)

@@ -28,7 +28,7 @@ Value merge_heads(const Value& x) {
 }
 
 Attended attention(const Value& query, const Value& key, const Value& value, double scale,
-                   const std::function<Value(const Value&)>& adjust) {
+                   const std::function<Value(const Value&)>& adjust, Unseeing unseeing) {
   if (query.rank() != 4 || key.rank() != 4 || value.rank() != 4 || query.dim(3) != key.dim(3) ||
       part(key.shape(), 0, 3) != part(value.shape(), 0, 3) || query.dim(1) % key.dim(1) != 0) {
     reject("queries {} cannot attend to keys {} and values {}", query.type(), key.type(),
@@ -39,7 +39,9 @@ Attended attention(const Value& query, const Value& key, const Value& value, dou
   if (adjusted.shape() != scores.shape()) {
     reject("a mask turns scores of {} into {}", scores.shape(), adjusted.shape());
   }
-  const Value weights = softmax(adjusted, -1);
+  Value weights = softmax(adjusted, -1);
+  if (unseeing == Unseeing::zero)
+    weights = map(weights, [](const Expr& weight) { return select(is_nan(weight), 0, weight); });
   return {.output = matmul(cast(value.dtype(), weights), repeat_heads(value, query.dim(1))),
           .weights = weights};
 }

@@ -16,10 +16,14 @@ struct Attended {
   Value weights;  ///< What the softmax gave.
 };
 
+/// What a query that sees no key gives.
+enum class Unseeing : std::uint8_t { nan, zero };
+
 /// softmax(adjust(query · keyᵀ * scale)) · value, where `adjust` works on each element alone. Keys
 /// and values may have fewer heads than the queries, and then each serves a run of them.
 Attended attention(const Value& query, const Value& key, const Value& value, double scale,
-                   const std::function<Value(const Value& scores)>& adjust);
+                   const std::function<Value(const Value& scores)>& adjust,
+                   Unseeing unseeing = Unseeing::nan);
 
 /// `scores`, which are [batch, heads, queries, keys], with -infinity wherever `visible` is false.
 Value mask_scores(const Value& scores,

@@ -6,7 +6,13 @@ namespace tilewright {
 namespace {
 
 /// Far enough to be outside any tensor, with room for arithmetic.
-Expr as_index(const Expr& whole) { return cast(kIndex, cast(i32, clamp(whole, -0x1p30, 0x1p30))); }
+Expr bounded(const Expr& coordinate) { return clamp(coordinate, -0x1p30, 0x1p30); }
+
+Expr as_index(const Expr& whole) { return cast(kIndex, cast(i32, bounded(whole))); }
+
+Expr fraction_of(const Expr& coordinate) {
+  return bounded(coordinate) - floor(bounded(coordinate));
+}
 
 Expr fold_taps(Reader& read, const Value& x, const Position& position, std::span<const Taps> taps,
                const Expr& weight, Fold how) {
@@ -34,12 +40,12 @@ Taps nearest_taps(const Expr& coordinate) { return {{as_index(round(coordinate))
 
 Taps linear_taps(const Expr& coordinate) {
   const Expr below = as_index(floor(coordinate));
-  const Expr fraction = coordinate - floor(coordinate);
+  const Expr fraction = fraction_of(coordinate);
   return {{below, 1.0 - fraction}, {below + 1, fraction}};
 }
 
 Taps cubic_taps(const Expr& coordinate) {
-  const Expr fraction = coordinate - floor(coordinate);
+  const Expr fraction = fraction_of(coordinate);
   Taps taps;
   for (int offset = -1; offset <= 2; ++offset) {
     taps.push_back(

@@ -46,7 +46,8 @@ Value reduce(Fold fold, const Value& x, const Axes& axes) {
 Value mean(const Value& x, const Axes& axes) {
   Dim count = 1;
   for (const int64_t axis : wrap_axes(axes, x.rank())) count = count * x.shape()[axis];
-  const Value total = reduce(Fold::sum, widen(x), axes);
+  const Value total =
+      reduce(Fold::sum, x.dtype() == i32 || x.dtype() == u32 ? cast(i64, x) : widen(x), axes);
   return cast(x.dtype(), total / cast(total.dtype(), count.expr()));
 }
 

@@ -36,6 +36,8 @@ constexpr Activation kActivations[] = {
     {"Mish", [](const Expr& x, double, double) { return x * tanh(softplus(x)); }},
     {"Relu", [](const Expr& x, double, double) { return max(x, 0); }},
     {"ScaledTanh", [](const Expr& x, double a, double b) { return tanh(x * b) * a; }, 2, 1, 1},
+    {"Selu", [](const Expr& x, double a, double b) { return elu(x, a, 0) * b; }, 2,
+     1.67326319217681884765625, 1.05070102214813232421875},
     {"Sigmoid", [](const Expr& x, double, double) { return sigmoid(x); }},
     {"Softplus", [](const Expr& x, double, double) { return softplus(x); }},
     {"Softsign", [](const Expr& x, double, double) { return x / (abs(x) + 1); }},
@@ -48,14 +50,8 @@ constexpr Activation kActivations[] = {
 Value activate(const Node& node) {
   Activation activation = find_activation(node.op_type()).value();
   activation.alpha = node.number("alpha", activation.alpha);
-  activation.beta = node.number("beta", activation.beta);
+  activation.beta = node.number(node.op_type() == "Selu" ? "gamma" : "beta", activation.beta);
   return map(node.op_type() == "Relu" ? node.input(0) : node.float_input(0), activation);
-}
-
-Value selu(const Node& node) {
-  const double alpha = node.number("alpha", 1.67326319217681884765625);
-  const double gamma = node.number("gamma", 1.05070102214813232421875);
-  return map(node.float_input(0), [&](const Expr& x) { return elu(x, alpha, 0) * gamma; });
 }
 
 Value chosen_gelu(const Node& node) {
@@ -103,7 +99,7 @@ constexpr Operator kOperators[] = {
     {.name = "Mish", .lower = activate},
     {.name = "PRelu", .lower = parametric_relu},
     {.name = "Relu", .lower = activate},
-    {.name = "Selu", .lower = selu},
+    {.name = "Selu", .lower = activate},
     {.name = "Shrink", .lower = shrink},
     {.name = "Sigmoid", .lower = activate},
     {.name = "Softplus", .lower = activate},

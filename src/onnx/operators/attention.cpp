@@ -26,12 +26,14 @@ Value apply_mask(const Value& scores, const Value& mask) {
   return scores + pad(bias, none, missing, PadMode::constant, full({}, lowest(scores.dtype())));
 }
 
-Value mask_padding(const Value& scores, const Value& lengths) {
+/// If it is `causal`, the last query is at the last key that counts.
+Value mask_padding(const Value& scores, const Value& lengths, bool causal) {
   if (lengths.shape() != Shape{scores.dim(0)}) {
     reject("nonpad_kv_seqlen must be [{}], but is {}", scores.dim(0), lengths.type());
   }
   return mask_scores(scores, [&](Reader& read, const Position& at) {
-    return at[3] < cast(kIndex, read(lengths, {at[0]}));
+    const Expr later_queries = causal ? scores.dim(2).expr() - 1 - at[2] : 0;
+    return at[3] + later_queries < cast(kIndex, read(lengths, {at[0]}));
   });
 }
 
@@ -44,14 +46,16 @@ Values attention_operator(const Node& node) {
 
   const auto masked = [&](Value scores) {
     if (node.has_input(3)) scores = apply_mask(scores, node.input(3, Rank{1, 4}));
-    if (node.flag("is_causal")) scores = mask_future(scores, past);
-    return node.has_input(6) ? mask_padding(scores, node.input(6)) : scores;
+    if (node.has_input(6)) return mask_padding(scores, node.input(6), node.flag("is_causal"));
+    return node.flag("is_causal") ? mask_future(scores, past) : scores;
   };
   Values stages;
-  const Attended result = attention(query, key, value, scale, [&](const Value& scores) {
+  const auto adjust = [&](const Value& scores) {
     stages = {scores, masked(scores), masked(soft_cap(scores, node.number("softcap", 0)))};
     return stages.back();
-  });
+  };
+  const Unseeing unseeing = node.has_input(3) || node.has_input(6) ? Unseeing::zero : Unseeing::nan;
+  const Attended result = attention(query, key, value, scale, adjust, unseeing);
   stages.push_back(result.weights);
   const int64_t stage = node.integer("qk_matmul_output_mode", 0);
   if (stage < 0 || stage >= std::ssize(stages))

@@ -49,10 +49,11 @@ Value shape(const Node& node) {
 Value size(const Node& node) { return full({}, cast(i64, node.input(0).size().expr())); }
 
 Dim whole_range_length(const Node& node) {
-  const Dim span = node.known_dim(1) - node.known_dim(0);
+  const Dim start = node.known_dim(0);
+  const Dim limit = node.known_dim(1);
   const Dim delta = node.known_dim(2);
   if (delta == 0) node.fail("delta must not be 0");
-  const Dim length = delta > 0 ? ceil_div(span, delta) : ceil_div(-span, -delta);
+  const Dim length = delta > 0 ? ceil_div(limit - start, delta) : ceil_div(start - limit, -delta);
   return length > 0 ? length : 0;
 }
 

@@ -10,14 +10,23 @@ Outcome branch(const Node& node) {
   return Call{&node.graph(node.known_integer(0) != 0 ? "then_branch" : "else_branch")};
 }
 
+/// The trip and the condition are scalars, unless the body declares them as vectors of one element.
+Data loop_arguments(const Node& node, const Value& trip, const Data& state) {
+  const std::vector<ValueInfo>& declared = node.graph("body").inputs;
+  Values leading{trip, full({}, true)};
+  for (std::size_t i = 0; i < std::min(leading.size(), declared.size()); ++i) {
+    if (declared[i].shape && declared[i].shape->size() == 1) leading[i] = reshape(leading[i], {1});
+  }
+  return joined(data_of(leading), state);
+}
+
 constexpr Iteration kLoop{
     .has_condition = true,
     .limit =
         [](const Node& node) {
           return node.has_input(0) ? std::optional(node.known_dim(0)) : std::nullopt;
         },
-    .arguments = [](const Node&, const Value& trip,
-                    const Data& state) { return joined(data_of({trip, full({}, true)}), state); },
+    .arguments = loop_arguments,
     .outputs = [](const Node&, const Data& state,
                   const Values& stacked) { return joined(state, data_of(stacked)); },
 };

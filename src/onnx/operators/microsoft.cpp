@@ -50,7 +50,7 @@ Value fused_conv(const Node& node) {
 
 Value fused_gemm(const Node& node) {
   std::vector<double> parameters;
-  for (const std::string_view name : {"activation_alpha", "activation_beta"}) {
+  for (const std::string_view name : {"activation_alpha", "activation_beta", "activation_gamma"}) {
     if (node.has_attribute(name)) parameters.push_back(node.number(name));
   }
   const Values operands{node.input(0), node.input(1), node.optional_input(2)};

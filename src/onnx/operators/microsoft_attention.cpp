@@ -37,8 +37,9 @@ Value item(const Value& x, int axis, int i) { return squeeze(slice(x, axis, i, 1
 /// each batch, the ends and then the starts, or a flag for each key and perhaps each query.
 Value padding_mask(const Value& mask, const Shape& scores) {
   const Dim& batch = scores[0];
-  if (mask.rank() == 2) return unsqueeze(cast(boolean, mask), {1, 2});
-  if (mask.rank() == 3) return unsqueeze(cast(boolean, mask), {1});
+  const auto counts = [](const Expr& flag) { return cast(i32, flag) > 0; };
+  if (mask.rank() == 2) return unsqueeze(map(mask, counts), {1, 2});
+  if (mask.rank() == 3) return unsqueeze(map(mask, counts), {1});
   if (mask.rank() != 1 || (mask.dim(0) != batch && mask.dim(0) != batch * 2)) {
     fail(ErrorKind::unsupported, "a mask of {} is not supported for scores of {}", mask.type(),
          scores);
@@ -110,6 +111,11 @@ Values multi_head_attention(const Node& node) {
     if (node.has_input(3)) part = part + slice(node.input(3, Rank{1}), 0, offset, part.dim(2));
     offset = offset + part.dim(2);
     part = split_heads(part, node.positive("num_heads"));
+  }
+  // Nothing says which key such a query is at.
+  if (node.flag("unidirectional") && parts[0].dim(2) > 1 && parts[0].dim(2) != parts[1].dim(2)) {
+    node.unsupported("unidirectional needs a new key for each query, but there are {} for {}",
+                     parts[1].dim(2), parts[0].dim(2));
   }
   for (int i = 1; node.has_input(6) && i < 3; ++i)
     parts[i] = concat({node.input(5 + i), parts[i]}, 2);

@@ -44,6 +44,13 @@ Value count_pool(const Node& node, const Value& tokens) {
   return concat(counts, 1);
 }
 
+Value weighted(const Node& node, const Value& counts) {
+  const int mode = node.choice("mode", {"TF", "IDF", "TFIDF"});
+  const Value terms = mode == 1 ? cast(f32, cast(boolean, counts)) : counts;
+  const std::vector<double> given = node.numbers("weights");
+  return mode == 0 || given.empty() ? terms : scale_and_shift(terms, from_numbers(given), {});
+}
+
 Value tf_idf_vectorizer(const Node& node) {
   if (node.has_attribute("pool_strings")) node.unsupported("strings are not supported");
   const Value x = cast(i64, node.input(0, Rank{1, 2}));
@@ -56,15 +63,8 @@ Value tf_idf_vectorizer(const Node& node) {
   const Dim width = Dim(*std::max_element(columns.begin(), columns.end())) + 1;
   const Value totals =
       scatter(zeros(f32, {1, width, rows}), unsqueeze(cast(i32, from_integers(columns)), {0}),
-              unsqueeze(swap_axes(counts, 0, 1), {0}), Fold::sum);
-  const Value frequencies =
-      reshape(swap_axes(totals, 1, 2), replaced(x.shape(), x.rank() - 1, width));
-
-  const int mode = node.choice("mode", {"TF", "IDF", "TFIDF"});
-  const Value terms = mode == 1 ? cast(f32, cast(boolean, frequencies)) : frequencies;
-  const std::vector<double> given = node.numbers("weights");
-  if (mode == 0 || given.empty()) return terms;
-  return scale_and_shift(terms, from_numbers(given), {});
+              unsqueeze(swap_axes(weighted(node, counts), 0, 1), {0}), Fold::sum);
+  return reshape(swap_axes(totals, 1, 2), replaced(x.shape(), x.rank() - 1, width));
 }
 
 constexpr Operator kOperators[] = {{.name = "TfIdfVectorizer", .lower = tf_idf_vectorizer}};

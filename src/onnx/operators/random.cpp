@@ -6,6 +6,7 @@
 #include "graph/ops/scan.h"
 #include "graph/ops/sort.h"
 #include "onnx/operator.h"
+#include "onnx/site.h"
 
 namespace tilewright::onnx {
 namespace {
@@ -14,8 +15,10 @@ Value key_of(const Node& node) {
   const auto word = [](uint64_t bits) {
     return integer_constant(u64, std::bit_cast<int64_t>(bits));
   };
-  if (node.has_attribute("seed"))
-    return full({}, word(std::bit_cast<uint64_t>(node.number("seed"))));
+  if (node.has_attribute("seed")) {
+    const auto seed = std::bit_cast<uint64_t>(node.number("seed"));
+    return full({}, word(node.site().in_loop ? mix(seed, node.unique_per_trip()) : seed));
+  }
   return map(run_seed(),
              [&](const Expr& seed) { return seed ^ word(mix(0, node.unique_per_trip())); });
 }

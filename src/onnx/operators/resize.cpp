@@ -1,4 +1,6 @@
 // Resize and Upsample, one axis at a time.
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -13,6 +15,12 @@ struct Ratio {
   Dim under = 1;
 };
 
+bool stands_for(const Ratio& ratio, double value) {
+  const double fraction =
+      static_cast<double>(ratio.over.fixed()) / static_cast<double>(ratio.under.fixed());
+  return static_cast<float>(fraction) == static_cast<float>(value);
+}
+
 /// The simple fraction that a float stands for: 3/5 for 0.6f. It is the first convergent of its
 /// continued fraction that rounds to the same float, or the last within `largest_denominator`.
 Ratio simple_fraction(const Node& node, double value, int64_t largest_denominator) {
@@ -24,9 +32,7 @@ Ratio simple_fraction(const Node& node, double value, int64_t largest_denominato
     if (whole * under[0] + under[1] > largest_denominator) break;
     over = {whole * over[0] + over[1], over[0]};
     under = {whole * under[0] + under[1], under[0]};
-    const double fraction = static_cast<double>(over[0]) / static_cast<double>(under[0]);
-    if (static_cast<float>(fraction) == static_cast<float>(value) || rest == std::floor(rest))
-      break;
+    if (stands_for({over[0], under[0]}, value) || rest == std::floor(rest)) break;
   }
   return {over[0], under[0]};
 }
@@ -65,7 +71,12 @@ std::vector<Axis> by_scales(const Node& node, const Axes& axes, const std::vecto
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const Ratio scale = simple_fraction(node, scales[i], 1 << 20);
     if (scale.over <= 0) node.fail("scales must be positive, but one is {}", scales[i]);
-    plan.push_back(scaled_axis(node.input(0), axes[i], scale));
+    Axis& axis = plan.emplace_back(scaled_axis(node.input(0), axes[i], scale));
+    // The size is a product of floats, which may fall just short of a whole number.
+    if (std::has_single_bit<uint64_t>(scale.under.fixed()) || axis.from % scale.under != 0)
+      continue;
+    const float size = static_cast<float>(axis.from.fixed()) * static_cast<float>(scales[i]);
+    if (size < static_cast<float>(axis.to.present())) axis.to = axis.to - 1;
   }
   return plan;
 }
@@ -97,14 +108,27 @@ std::vector<Axis> by_sizes(const Node& node, const Axes& axes, const Shape& size
   return plan;
 }
 
+/// Ends that are not simple fractions are placed to this part of an element.
+constexpr int64_t kStepsInElement = 1 << 20;
+
 void add_region(const Node& node, std::vector<Axis>& plan) {
   const std::vector<double> roi = node.known_numbers(1);
   if (roi.size() != 2 * plan.size()) {
     node.fail("roi must have {} elements, but has {}", 2 * plan.size(), roi.size());
   }
   for (std::size_t i = 0; i < plan.size(); ++i) {
-    plan[i].roi_start = simple_fraction(node, roi[i], 1 << 14);
-    plan[i].roi_end = simple_fraction(node, roi[plan.size() + i], 1 << 14);
+    const std::array ends{roi[i], roi[plan.size() + i]};
+    std::array ratios{simple_fraction(node, ends[0], 1 << 14),
+                      simple_fraction(node, ends[1], 1 << 14)};
+    if (!stands_for(ratios[0], ends[0]) || !stands_for(ratios[1], ends[1])) {
+      const int64_t steps = std::max<int64_t>(plan[i].from.fixed() - 1, 1) * kStepsInElement;
+      for (const int end : {0, 1})
+        ratios[end] = {static_cast<int64_t>(std::clamp(
+                           std::round(ends[end] * static_cast<double>(steps)), -0x1p62, 0x1p62)),
+                       steps};
+    }
+    plan[i].roi_start = ratios[0];
+    plan[i].roi_end = ratios[1];
   }
 }
 
@@ -131,11 +155,13 @@ Mapping mapping_of(const Node& node) {
 
 /// Spreads the result's elements from one end of the region to the other.
 Sampling across_region(const Axis& axis, bool single_at_centre) {
-  const Dim unit = axis.roi_start.under * axis.roi_end.under;
-  const Dim last = unit.is(1) ? axis.from - 1 : axis.from.fixed() - 1;
-  const Dim start = axis.roi_start.over * axis.roi_end.under * last;
-  const Dim end = axis.roi_end.over * axis.roi_start.under * last;
-  const Dim gaps = axis.to - 1;
+  const Dim common = std::lcm(axis.roi_start.under.fixed(), axis.roi_end.under.fixed());
+  const auto [last, unit] =
+      common.is(1) ? Ratio{axis.from - 1} : reduced(axis.from.fixed() - 1, common);
+  const Dim start = axis.roi_start.over * (common / axis.roi_start.under) * last;
+  const Dim end = axis.roi_end.over * (common / axis.roi_end.under) * last;
+  // Fractions make numbers that fit a shader only as constants.
+  const Dim gaps = common.is(1) ? axis.to - 1 : axis.to.fixed() - 1;
   if (gaps <= 0) return {axis.to, 0, single_at_centre ? start + end : 0, unit * 2};
   return {axis.to, end - start, start * gaps, unit * gaps};
 }

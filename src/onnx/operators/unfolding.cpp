@@ -47,8 +47,9 @@ Crop crop_of(const Node& node, const Shape& image, const Shape& reach,
 
 /// The weights of an ordinary convolution with a filter for each output channel and each phase, a
 /// position modulo the strides. That multiplies by none of the zeros between the input's elements.
+/// Its taps are `gaps` apart.
 Value phase_filters(const Value& weights, int64_t groups, const Shape& strides, const Shape& taps,
-                    const std::vector<int64_t>& dilations) {
+                    const std::vector<int64_t>& gaps, const std::vector<int64_t>& dilations) {
   const Dim inputs = weights.dim(0) / groups;
   const Shape filters = joined({groups, weights.dim(1)}, strides);
   return generate(joined({product(filters), inputs}, taps), [&](Reader& read, const Position& at) {
@@ -56,7 +57,8 @@ Value phase_filters(const Value& weights, int64_t groups, const Shape& strides, 
     Position source{filter[0] * inputs.expr() + at[1], filter[1]};
     Expr exists = true;
     for (std::size_t i = 0; i < taps.size(); ++i) {
-      const Expr offset = (taps[i].expr() - 1 - at[2 + i]) * strides[i].expr() + filter[2 + i];
+      const Expr offset =
+          (taps[i].expr() - 1 - at[2 + i]) * gaps[i] * strides[i].expr() + filter[2 + i];
       source.push_back(offset / dilations[i]);
       exists =
           exists & (offset % dilations[i] < 1) & (source.back() < weights.shape()[2 + i].expr());
@@ -77,17 +79,19 @@ Value conv_transpose(const Node& node) {
   const std::vector<int64_t> dilations = spatial_attribute(node, "dilations", spatial);
   Shape reach;
   Shape taps;
-  Window window{.strides = std::vector<int64_t>(spatial, 1),
-                .dilations = std::vector<int64_t>(spatial, 1)};
+  Window window{.strides = std::vector<int64_t>(spatial, 1), .dilations = {}};
   for (int i = 0; i < spatial; ++i) {
     reach.push_back((weights.dim(2 + i) - 1) * dilations[i] + 1);
-    taps.push_back(ceil_div(reach[i], strides[i]));
-    window.pads_before.push_back(taps[i] - 1);
+    const int64_t gap = dilations[i] % strides[i] == 0 ? dilations[i] / strides[i] : 1;
+    taps.push_back(ceil_div(reach[i], strides[i] * gap));
+    window.dilations.push_back(gap);
+    window.pads_before.push_back((taps[i] - 1) * gap);
   }
   window.pads_after = window.pads_before;
   const Shape periods = shape_from(strides);
   const Value phases =
-      convolve(x, phase_filters(weights, groups, periods, taps, dilations), window, groups);
+      convolve(x, phase_filters(weights, groups, periods, taps, window.dilations, dilations),
+               window, groups);
 
   const Crop crop = crop_of(node, part(x.shape(), 2), reach, strides);
   const Shape shape = joined({x.dim(0), weights.dim(1) * groups}, crop.size);
