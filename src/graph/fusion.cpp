@@ -2,6 +2,7 @@
 #include "graph/fusion.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/error.h"
@@ -12,6 +13,9 @@ namespace {
 
 /// A smaller table saves little as f16, and is as likely to hold numbers that must stay exact.
 constexpr double kLeastEmbedding = 1 << 17;
+
+/// What f16 should hold of a product, with room to spare.
+constexpr double kModestProduct = 256;
 
 class Grouper {
  public:
@@ -147,13 +151,34 @@ class Grouper {
     return group;
   }
 
+  /// Whether the maps in the writer of a product, such as a square or an exponential, take a modest
+  /// result out of f16's range. Whatever else they read is taken to be 1.
+  bool amplifies(int root, const Group& group) const {
+    std::unordered_map<Hash, Expr> found{
+        {group.anchor.hash(), constant(group.anchor.dtype(), kModestProduct)}};
+    const auto element = [&](const Value& input, const Position&, const Expr&) {
+      const auto known = found.find(input.hash());
+      return known != found.end() ? known->second : constant(input.dtype(), 1);
+    };
+    for (const int i : members(root)) {
+      const Value& value = graph_[i].value;
+      if (graph_[i].literal && value->primitive == Primitive::constant) {
+        found[value.hash()] = constant_at(value.dtype(), value->data.bytes.data());
+      } else if (graph_[i].is(Primitive::map)) {
+        found[value.hash()] = body_at(value, Position(value.rank(), 0), element);
+      }
+    }
+    return std::fabs(found.at(group.root.hash()).number().value_or(0)) > kLargestF16;
+  }
+
   Storage storage(int i, const Group& group) const {
     const Vertex& v = graph_[i];
     if (v.users.empty()) return {v.value.dtype(), row_major(v.value.rank())};
     const bool contracts = group.anchor && matrix_operands(group.anchor) > 0;
-    const bool multiplied =
-        (contracts && group.half_operands) || placed_[i].operand || v.value->contiguous;
-    Storage chosen{multiplied && may_narrow(i) ? f16 : v.value.dtype(), v.order};
+    const bool narrows =
+        may_narrow(i) && (placed_[i].operand || v.value->contiguous ||
+                          (contracts && group.half_operands && !amplifies(i, group)));
+    Storage chosen{narrows ? f16 : v.value.dtype(), v.order};
     if (group.anchor) chosen.order = placed_[i].epilogue_order.value_or(v.order);
 
     // An invocation of a workgroup kernel writes runs of one row, which must be whole words.

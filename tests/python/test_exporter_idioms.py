@@ -86,3 +86,21 @@ def test_weights_that_the_graph_computes_are_multiplied_in_f16(backend, made):
     assert_same_answers(
         *run_both(model, {"x": x}, "--backend", backend, "--precision", "f16"), "f16"
     )
+
+
+BEYOND_F16 = {
+    "rotary angles": "w = Constant<value = float[1,4] {1, 0.75, 0.1, 0.01}>()"
+    " positions = ReduceSum(x, last) angles = MatMul(positions, w) y = Cos(angles)",
+    "squares": "a = MatMul(x, eye) p = Mul(a, a) y = ReduceMean(p, last)",
+    "cubes": "three = Constant<value_float = 3.0>() a = MatMul(x, eye) p = Pow(a, three)"
+    " y = ReduceMean(p, last)",
+    "exponentials": "scale = Constant<value_float = 0.05>() a = MatMul(x, eye) b = Mul(a, scale)"
+    " p = Exp(b) total = ReduceSum(p, last) y = Div(p, total)",
+}
+
+
+@pytest.mark.parametrize("numbers", BEYOND_F16)
+def test_numbers_that_f16_cannot_hold_stay_in_f32(numbers):
+    constants = "int64[1] last = {-1}, float[2,2] eye = {1, 0, 0, 1}"
+    model = parse(f"(float[2,2] x) => (float[2,n] y) <{constants}> {{ {BEYOND_F16[numbers]} }}")
+    check(model, [[np.float32([[1000, 1001], [1500, 1501]])]], "--precision", "f16", tolerance=1e-3)

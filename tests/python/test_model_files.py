@@ -170,7 +170,8 @@ FAR_INDICES = np.array([5, -6, 2**31 - 1, -(2**31), 2**32 + 1, -(2**40), 2**63 -
 
 
 def test_an_index_out_of_range_reads_within_its_tensor(backend):
-    model = parse("""(float[5] x, int64[8] i, int64[8,1] j) => (float[8] a, float[8] b, float[8] c) {
+    model = parse("""(float[5] x, int64[8] i, int64[8,1] j)
+        => (float[8] a, float[8] b, float[8] c) {
         a = Gather(x, i)
         b = GatherElements(x, i)
         c = GatherND(x, j)
@@ -180,7 +181,8 @@ def test_an_index_out_of_range_reads_within_its_tensor(backend):
 
 
 def test_an_index_out_of_range_writes_nothing(backend):
-    model = parse("""(float[5] x, int64[8] i, int64[8,1] j, float[8] new) => (float[5] a, float[5] b) {
+    model = parse("""(float[5] x, int64[8] i, int64[8,1] j, float[8] new)
+        => (float[5] a, float[5] b) {
         a = ScatterElements(x, i, new)
         b = ScatterND<reduction = "add">(x, j, new)
     }""")

@@ -52,6 +52,15 @@ NODES = {
     "a wide dilation": Node(
         "ConvTranspose", normal(1, 2, 9, 8), normal(2, 3, 3, 2), dilations=[24, 4], strides=[1, 2]
     ),
+    "a maximum over a small image": Node(
+        "MaxPool", normal(1, 2, 2, 2), kernel_shape=[3, 3], strides=[2, 2]
+    ),
+    "an average over a small image": Node(
+        "AveragePool", normal(1, 2, 5), kernel_shape=[7], strides=[7]
+    ),
+    "an old image scaler": Node(
+        "ImageScaler", normal(1, 2, 3, 3), version=8, scale=0.5, bias=[1.0, 2.0]
+    ),
     "a mean of large integers": Node("ReduceMean", np.int32([2**30] * 3), outputs=["i4"]),
     "a fused Selu": Node(
         "com.microsoft.FusedGemm",
@@ -72,6 +81,20 @@ def test_matches_onnx_runtime(backend, use):
 def test_causal_attention_between_unequal_lengths_is_refused():
     np.savez("inputs.npz", **multi_head(2, 4, unidirectional=1).save())
     assert "4 for 2" in refusal("run", "model.onnx", "-i", "inputs.npz")
+
+
+def test_an_empty_placeholder_of_any_shape_is_concatenated():
+    model = parse(
+        "(float[a,b] past, float[2,3] x) => (float[c,d] y) { y = Concat<axis = 1>(past, x) }"
+    )
+    check(model, [[normal(*shape), normal(2, 3)] for shape in [(0, 0), (1, 0), (2, 1)]])
+
+
+def test_a_16_bit_constant_is_dequantised_to_f16():
+    model = parse("""(float16 scale) => (float16[1] y) <uint16[1] w = {65535}> {
+        y = DequantizeLinear(w, scale)
+    }""")
+    check(model, [[np.float16(0.001)]], tolerance=1e-3)
 
 
 def gathering_loop(rank, row):

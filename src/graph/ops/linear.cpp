@@ -11,6 +11,8 @@ Value matmul(const Value& a, const Value& b) {
            b.type());
   }
   if (b.rank() == 1) return squeeze(matmul(a, unsqueeze(b, {1})), {-1});
+  // An outer product sums nothing. As a map it stays f32, which a rotary embedding's angles need.
+  if (a.rank() > 1 && a.dim(-1).is(1)) return a * b;
   if (b.rank() == 2) {
     // One tall product fills tiles better than a batch of short ones.
     const Shape rows = part(a.shape(), 0, a.rank() - 1);

@@ -212,12 +212,15 @@ Value pad(const Value& x, const Shape& before, const Shape& after, PadMode mode,
 Value concat(const Values& parts, int64_t axis) {
   if (parts.empty()) reject("there is nothing to concatenate");
   require_same_dtype(parts);
-  const Value& first = parts[0];
+  // A part with no elements may have any shape, as a decoder's first cache often does.
+  const auto filled = std::ranges::find_if(parts, [](const Value& x) { return x.size() != 0; });
+  const Value& first = filled == parts.end() ? parts[0] : *filled;
   const int along = wrap_axis(axis, first.rank());
   Values level;
   for (const Value& piece : parts) {
     if (piece.rank() != first.rank() ||
         replaced(piece.shape(), along, 0) != replaced(first.shape(), along, 0)) {
+      if (piece.rank() == first.rank() && piece.size() == 0 && filled != parts.end()) continue;
       reject("cannot concatenate {} and {} along axis {}", first.type(), piece.type(), along);
     }
     if (piece.dim(along) != 0) level.push_back(piece);

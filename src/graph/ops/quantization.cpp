@@ -23,7 +23,10 @@ Value less_zero_point(const Value& x, const Value& zero_point) {
 
 Value dequantize(const Value& x, const Value& scale, const Value& zero_point) {
   if (!is_float(scale.dtype())) reject("a scale is floating, but this is {}", scale.type());
-  return cast(scale.dtype(), less_zero_point(x, zero_point)) * broadcast_to(scale, x.shape());
+  const Value factor =
+      bytes_of(x.dtype()) > 1 ? widen(scale) : scale;  // Such integers overflow f16.
+  const Value steps = cast(factor.dtype(), less_zero_point(x, zero_point));
+  return cast(scale.dtype(), steps * broadcast_to(factor, x.shape()));
 }
 
 Value quantize(const Value& x, const Value& scale, const Value& zero_point, int bits) {

@@ -29,6 +29,13 @@ Value batch_normalization(const Node& node) {
   return cast(node.input(0).dtype(), x * factor + shift);
 }
 
+/// It has left the standard, but conversions of Tiny YOLO and its like have it.
+Value image_scaler(const Node& node) {
+  const Value x = node.float_input(0, Rank{4});
+  const Value bias = along_axis(from_numbers(node.numbers("bias")), 1, 4);
+  return scale_and_shift(x * node.number("scale", 1), {}, bias);
+}
+
 Value instance_normalization(const Node& node) {
   const Value x = node.float_input(0, Rank::at_least(3));
   return layer_norm(x, axis_range(2, x.rank()), per_channel(node, 1, x), per_channel(node, 2, x),
@@ -105,6 +112,7 @@ Value local_response_normalization(const Node& node) {
 constexpr Operator kOperators[] = {
     {.name = "BatchNormalization", .lower = batch_normalization},
     {.name = "GroupNormalization", .lower = group_normalization},
+    {.name = "ImageScaler", .lower = image_scaler},
     {.name = "InstanceNormalization", .lower = instance_normalization},
     {.name = "LayerNormalization", .lower = layer_normalization},
     {.name = "LpNormalization", .lower = lp_normalization},

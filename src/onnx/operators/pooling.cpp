@@ -24,6 +24,8 @@ class Pool {
       shape_[2 + i] = node.flag("ceil_mode")
                           ? min(ceil_div(room, stride) + 1, ceil_div(reach, stride))
                           : room / stride + 1;
+      // ONNX's shape inference divides towards 0, so a small image still has one window.
+      if (room < 0 && room > -stride && image_[i] > 0) shape_[2 + i] = 1;
       if (shape_[2 + i] < 0) node.fail("the kernel {} does not fit {}", kernel_, x_.type());
     }
   }
