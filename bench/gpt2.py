@@ -11,9 +11,10 @@ from typing import Any
 
 import torch
 from decoder import export_decoder, reference_tokens
-from engine import Figures, call
+from engine import call
 from entries import as_if_trained
 from transformers import GPT2Config, GPT2LMHeadModel
+from workload import Figures
 
 PROMPT = [464, 2068, 7586, 21831, 18045, 625, 262, 16931]
 COUNT = 64

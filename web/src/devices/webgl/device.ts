@@ -148,6 +148,9 @@ export class WebGl implements Gpu<Texture, Program, Draws> {
         "the GPU has no more memory; try a smaller model, batch or input",
       );
     }
-    throw new TilewrightError("internal", `internal error: WebGL2 gave error ${this.#errors.join(", ")}`);
+    throw new TilewrightError(
+      "internal",
+      `internal error: WebGL2 gave error ${this.#errors.join(", ")}`,
+    );
   }
 }
