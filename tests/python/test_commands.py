@@ -61,12 +61,13 @@ def test_outputs_keep_their_names():
     assert_array_equal(run("model.onnx", "-i", "x.npy")[ODD_NAME], [-1, -2])
 
 
-def test_an_output_file_is_whole_or_untouched():
+def test_an_output_file_is_whole_or_untouched(monkeypatch):
     def allow_only_small_files():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
     # It needs no device memory, which Mesa keeps in files that the limit would apply to.
+    monkeypatch.setenv("TILEWRIGHT_MASK", "no-matrices")  # Opening then runs no shader.
     model = save_model("(float[N] x) => (float[N] y) { y = Identity(x) }")
     np.save("x.npy", np.ones(1 << 19, np.float32))
     Path("out").mkdir()

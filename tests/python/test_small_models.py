@@ -22,6 +22,13 @@ pytestmark = pytest.mark.usefixtures("mesas_optimiser")
 REDUCED_COSINE = 0.99  # For files whose own weights are f16 or quantised.
 
 
+@pytest.fixture(autouse=True)
+def matrices_only_if_thorough(pytestconfig, monkeypatch):
+    """Mesa takes seven minutes over ResNet-18 on cooperative matrices. Smaller tests cover them."""
+    if not pytestconfig.getoption("--thorough"):
+        monkeypatch.setenv("TILEWRIGHT_MASK", "no-matrices")
+
+
 def check_resnet18(backend, precision):
     onnx.save(resnet18(), "model.onnx")
     inputs = {"pixels": samples.photographs("cat", "coffee")}
