@@ -16,7 +16,10 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        command: [.ci/run --thorough, ./dev web]
+        command:
+          - .ci/run --thorough
+          - ./dev web
+          - TILEWRIGHT_PRESET=tsan ./dev build tilewright_tests && ./dev exec build/tsan/bin/tilewright_tests --test-suite=threads
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates chromium curl gcc git libc6-dev
       - uses: actions/checkout@v4

@@ -23,6 +23,7 @@ Session::State::State(std::shared_ptr<Device::State> opened, const Model& model,
       buffers(arenas),
       host_buffers([this](int64_t bytes) { return device->allocate_host(bytes); }, [] {}),
       seeds(std::random_device()()) {
+  const auto held = device->lock();
   device->reclaimers[this] = [this] {
     arenas.drop_idle();
     buffers.drop_idle();
