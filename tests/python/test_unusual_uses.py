@@ -62,6 +62,11 @@ NODES = {
         "ImageScaler", normal(1, 2, 3, 3), version=8, scale=0.5, bias=[1.0, 2.0]
     ),
     "a mean of large integers": Node("ReduceMean", np.int32([2**30] * 3), outputs=["i4"]),
+    "an axis named twice": Node("ReduceSum", normal(2, 3, 4), Weight(np.int64([2, 0, -1]))),
+    "a batch with no channel axis": Node("BatchNormalization", normal(5), *1 + normal(4, 1) ** 2),
+    "a large odd power": Node(
+        "Pow", np.float32([-1, -1, -2, 1]), np.int64([2**24 + 1, 2**40, -3, 2**24 + 1])
+    ),
     "a fused Selu": Node(
         "com.microsoft.FusedGemm",
         normal(3, 4),
@@ -95,6 +100,15 @@ def test_a_16_bit_constant_is_dequantised_to_f16():
         y = DequantizeLinear(w, scale)
     }""")
     check(model, [[np.float16(0.001)]], tolerance=1e-3)
+
+
+def test_a_16_bit_constant_is_dequantised_by_a_constant_f16_scale():
+    model = parse("""(float16[1] x) => (float16[1] y) <uint16[1] w = {65535}, float wide = {0.001}> {
+        scale = Cast<to = 10>(wide)
+        weight = DequantizeLinear(w, scale)
+        y = Add(x, weight)
+    }""")
+    check(model, [[np.ones(1, np.float16)]], tolerance=1e-3)
 
 
 def gathering_loop(rank, row):

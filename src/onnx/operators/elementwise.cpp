@@ -116,7 +116,12 @@ Expr integer_power(const Expr& base, const Expr& exponent) {
 
 Expr any_power(const Expr& base, const Expr& exponent) {
   const DType dtype = base.dtype();
-  if (is_float(dtype)) return pow(base, cast(dtype, exponent));
+  if (is_float(dtype)) {
+    const Expr power = pow(base, cast(dtype, exponent));
+    if (is_float(exponent.dtype())) return power;
+    // A large integer is even once it is a float.
+    return select((base < 0) & ((exponent & 1) == 1), -abs(power), power);
+  }
   if (!is_float(exponent.dtype())) return integer_power(base, exponent);
   return select(exponent == floor(exponent), integer_power(base, cast(i32, exponent)),
                 cast(dtype, pow(cast(f32, base), cast(f32, exponent))));

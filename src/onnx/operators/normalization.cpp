@@ -21,12 +21,13 @@ Value batch_normalization(const Node& node) {
   if (node.flag("training_mode") || node.has_output(1) || node.has_output(2)) {
     node.unsupported("training mode is not supported");
   }
-  const Value x = widen(node.float_input(0, Rank::at_least(2)));
+  const Value input = node.float_input(0, Rank::at_least(1));
+  const Value x = widen(input.rank() == 1 ? unsqueeze(input, {1}) : input);  // One channel.
   const auto parameter = [&](int i) { return cast(x.dtype(), per_channel(node, i, x)); };
   // These two are constants, so a run only multiplies and adds.
   const Value factor = parameter(1) / sqrt(parameter(4) + epsilon(node));
   const Value shift = parameter(2) - parameter(3) * factor;
-  return cast(node.input(0).dtype(), x * factor + shift);
+  return reshape(cast(input.dtype(), x * factor + shift), input.shape());
 }
 
 /// It has left the standard, but conversions of Tiny YOLO and its like have it.

@@ -1,4 +1,6 @@
 // The Reduce, ArgMax and Softmax families.
+#include <set>
+
 #include "core/math.h"
 #include "onnx/operator.h"
 
@@ -8,11 +10,19 @@ namespace {
 /// A reduction that keeps its axes.
 using Reduction = Value (*)(const Value& x, const Axes& axes);
 
+/// A node may name an axis more than once.
+Axes reduced_axes(const Node& node, int rank) {
+  const Axes named = node.attribute_or_input("axes", 1).value_or(Axes());
+  if (named.empty() && !node.flag("noop_with_empty_axes")) return axis_range(0, rank);
+  std::set<int64_t> axes;
+  for (const int64_t axis : named) axes.insert(wrap_axis(axis, rank));
+  return {axes.begin(), axes.end()};
+}
+
 template <Reduction kReduction>
 Value reduce_node(const Node& node) {
   const Value x = node.input(0);
-  Axes axes = node.attribute_or_input("axes", 1).value_or(Axes());
-  if (axes.empty() && !node.flag("noop_with_empty_axes")) axes = axis_range(0, x.rank());
+  const Axes axes = reduced_axes(node, x.rank());
   const Value result = kReduction(widen(x), axes);
   return cast(x.dtype(), node.flag("keepdims", true) ? result : squeeze(result, axes));
 }
