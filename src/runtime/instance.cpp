@@ -15,8 +15,11 @@ constexpr int64_t kMostRememberedDispatches = 1 << 15;
 int64_t dispatch_count(const std::vector<Step>& steps, std::span<const int64_t> symbols) {
   int64_t count = 0;
   for (const Step& step : steps) {
-    const int64_t trips = step.shader ? 0 : evaluate(step.count, symbols);
-    count += step.shader ? 1 : std::max<int64_t>(trips, 0) * dispatch_count(step.body, symbols);
+    if (step.shader) {
+      ++count;
+    } else if (const int64_t trips = evaluate(step.count, symbols); trips > 0) {
+      count += trips * dispatch_count(step.body, symbols);
+    }
   }
   return count;
 }
@@ -58,10 +61,11 @@ Instance& Instances::find(const std::shared_ptr<const Plan>& plan,
     if (recent_.size() == kMostInstances) recent_.pop_back();
     recent_.emplace_front(plan, symbols, caps);
   }
-  for (int64_t total = 0; Instance& instance : recent_) {
-    total += instance.remembered_dispatches();
-    if (total > kMostRememberedDispatches && &instance != &recent_.front())
+  int64_t room = kMostRememberedDispatches;
+  for (Instance& instance : recent_) {
+    if (instance.remembered_dispatches() > room && &instance != &recent_.front())
       instance.forget_recordings();
+    room -= instance.remembered_dispatches();
   }
   return recent_.front();
 }

@@ -63,7 +63,8 @@ void Recorder::go_to_dispatch() {
 }
 
 std::shared_ptr<const Batch> Batches::take() {
-  if (recorded.empty()) return rest && !rest->finished() ? rest->next() : nullptr;
+  if (empty()) return nullptr;
+  if (recorded.empty()) return rest->next();
   std::shared_ptr<const Batch> batch = std::move(recorded.front());
   recorded.pop_front();
   return batch;

@@ -118,11 +118,15 @@ RecordedDispatches::RecordedDispatches(Pools& pools, std::vector<Dispatch> dispa
       timing_(vk_.physical.timestamp_bits() > 0 ? timing : Timing::none),
       sets_(pools),
       commands_(pools) {
-  for (std::size_t i = 0; const std::size_t first : first_alike(dispatches_)) {
+  const std::vector<std::size_t> firsts = first_alike(dispatches_);
+  for (std::size_t i = 0; i < dispatches_.size(); ++i) {
     const Dispatch& dispatch = dispatches_[i];
     ensure_within(vk_.capabilities, dispatch);
-    first < i++ ? sets_.repeat(first)
-                : sets_.add(pipeline_of(dispatch).layout->set, dispatch.bindings);
+    if (firsts[i] == i) {
+      sets_.add(pipeline_of(dispatch).layout->set, dispatch.bindings);
+    } else {
+      sets_.repeat(firsts[i]);
+    }
   }
   if (timing_ == Timing::each) return;
   commands_.begin(VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);

@@ -78,7 +78,8 @@ RecordedDispatches::RecordedDispatches(const Context& context, std::vector<Dispa
     : context_(context),
       dispatches_(std::move(dispatches)),
       timing_(context.offer->has_timer ? timing : Timing::none),
-      first_alike_(first_alike(dispatches_)) {
+      first_alike_(first_alike(dispatches_)),
+      bind_groups_(dispatches_.size()) {
   for (const Dispatch& dispatch : dispatches_) ensure_within(context.capabilities, dispatch);
   bind();
   if (timing_ != Timing::none) make_timer();
@@ -86,10 +87,12 @@ RecordedDispatches::RecordedDispatches(const Context& context, std::vector<Dispa
 }
 
 void RecordedDispatches::bind() {
-  for (const std::size_t first : first_alike_) bind_groups_.try_emplace(first);
+  std::vector<std::size_t> firsts;
   std::vector<std::int32_t> words;
-  for (const auto& entry : bind_groups_) {
-    const Dispatch& dispatch = dispatches_[entry.first];
+  for (std::size_t i = 0; i < dispatches_.size(); ++i) {
+    if (first_alike_[i] != i) continue;
+    firsts.push_back(i);
+    const Dispatch& dispatch = dispatches_[i];
     words.insert(words.end(), dispatch.uniforms.begin(), dispatch.uniforms.end());
     words.resize(aligned(std::ssize(words), kUniformWords));
   }
@@ -101,7 +104,7 @@ void RecordedDispatches::bind() {
   }
 
   std::uint64_t uniforms_at = 0;
-  for (auto& [first, group] : bind_groups_) {
+  for (const std::size_t first : firsts) {
     const Dispatch& dispatch = dispatches_[first];
     std::vector<WGPUBindGroupEntry> entries;
     const auto add = [&](WGPUBuffer buffer, std::uint64_t offset, std::uint64_t size) {
@@ -116,7 +119,8 @@ void RecordedDispatches::bind() {
     const WGPUBindGroupDescriptor descriptor{.layout = pipeline_of(dispatch).layout,
                                              .entryCount = entries.size(),
                                              .entries = entries.data()};
-    group = OwnedBindGroup(wgpu().DeviceCreateBindGroup(context_.device, &descriptor));
+    bind_groups_[first] =
+        OwnedBindGroup(wgpu().DeviceCreateBindGroup(context_.device, &descriptor));
   }
 }
 
@@ -159,8 +163,7 @@ void RecordedDispatches::encode_pass(const Encoder& encoder, std::uint32_t pass,
   for (std::size_t i = first; i < end; ++i) {
     const Dispatch& dispatch = dispatches_[i];
     wgpu().ComputePassEncoderSetPipeline(commands, pipeline_of(dispatch).handle);
-    wgpu().ComputePassEncoderSetBindGroup(commands, 0, bind_groups_.at(first_alike_[i]), 0,
-                                          nullptr);
+    wgpu().ComputePassEncoderSetBindGroup(commands, 0, bind_groups_[first_alike_[i]], 0, nullptr);
     wgpu().ComputePassEncoderDispatchWorkgroups(commands, dispatch.groups_x, dispatch.groups_y, 1);
   }
   wgpu().ComputePassEncoderEnd(commands);

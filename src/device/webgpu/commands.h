@@ -1,7 +1,6 @@
 // Pipelines, and lists of dispatches over them.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <vector>
 
@@ -46,7 +45,7 @@ class RecordedDispatches : public Recording {
   std::vector<Dispatch> dispatches_;
   Timing timing_;
   std::vector<std::size_t> first_alike_;
-  std::map<std::size_t, OwnedBindGroup> bind_groups_;  // Of the dispatches that are the first.
+  std::vector<OwnedBindGroup> bind_groups_;  // Only the first of like dispatches has one.
   std::uint32_t tick_count_ = 0;
   std::vector<OwnedQueries> queries_;
   OwnedBuffer ticks_;

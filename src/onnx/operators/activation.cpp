@@ -46,13 +46,17 @@ constexpr Activation kActivations[] = {
     {"ThresholdedRelu", [](const Expr& x, double a, double) { return select(x > a, x, 0); }, 1, 1},
 };
 
-/// The activation that has the operator's name.
-Value activate(const Node& node) {
+/// The activation that has the operator's name, with the node's attributes.
+Activation activation_of(const Node& node, std::string_view beta = "beta") {
   Activation activation = find_activation(node.op_type()).value();
   activation.alpha = node.number("alpha", activation.alpha);
-  activation.beta = node.number(node.op_type() == "Selu" ? "gamma" : "beta", activation.beta);
-  return map(node.op_type() == "Relu" ? node.input(0) : node.float_input(0), activation);
+  activation.beta = node.number(beta, activation.beta);
+  return activation;
 }
+
+Value activate(const Node& node) { return map(node.float_input(0), activation_of(node)); }
+Value relu(const Node& node) { return map(node.input(0), activation_of(node)); }
+Value selu(const Node& node) { return map(node.float_input(0), activation_of(node, "gamma")); }
 
 Value chosen_gelu(const Node& node) {
   const bool approximate = node.choice("approximate", {"none", "tanh"}) == 1;
@@ -98,8 +102,8 @@ constexpr Operator kOperators[] = {
     {.name = "LeakyRelu", .lower = activate},
     {.name = "Mish", .lower = activate},
     {.name = "PRelu", .lower = parametric_relu},
-    {.name = "Relu", .lower = activate},
-    {.name = "Selu", .lower = activate},
+    {.name = "Relu", .lower = relu},
+    {.name = "Selu", .lower = selu},
     {.name = "Shrink", .lower = shrink},
     {.name = "Sigmoid", .lower = activate},
     {.name = "Softplus", .lower = activate},

@@ -108,8 +108,12 @@ std::vector<Axis> by_sizes(const Node& node, const Axes& axes, const Shape& size
   return plan;
 }
 
-/// Ends that are not simple fractions are placed to this part of an element.
-constexpr int64_t kStepsInElement = 1 << 20;
+/// An end of a region that is no simple fraction, to a millionth of an element of `length`.
+Ratio fine_fraction(double end, int64_t length) {
+  const int64_t steps = std::max<int64_t>(length - 1, 1) << 20;
+  const double nearest = std::round(end * static_cast<double>(steps));
+  return {static_cast<int64_t>(std::clamp(nearest, -0x1p62, 0x1p62)), steps};
+}
 
 void add_region(const Node& node, std::vector<Axis>& plan) {
   const std::vector<double> roi = node.known_numbers(1);
@@ -117,18 +121,14 @@ void add_region(const Node& node, std::vector<Axis>& plan) {
     node.fail("roi must have {} elements, but has {}", 2 * plan.size(), roi.size());
   }
   for (std::size_t i = 0; i < plan.size(); ++i) {
-    const std::array ends{roi[i], roi[plan.size() + i]};
-    std::array ratios{simple_fraction(node, ends[0], 1 << 14),
-                      simple_fraction(node, ends[1], 1 << 14)};
-    if (!stands_for(ratios[0], ends[0]) || !stands_for(ratios[1], ends[1])) {
-      const int64_t steps = std::max<int64_t>(plan[i].from.fixed() - 1, 1) * kStepsInElement;
-      for (const int end : {0, 1})
-        ratios[end] = {static_cast<int64_t>(std::clamp(
-                           std::round(ends[end] * static_cast<double>(steps)), -0x1p62, 0x1p62)),
-                       steps};
-    }
-    plan[i].roi_start = ratios[0];
-    plan[i].roi_end = ratios[1];
+    Axis& axis = plan[i];
+    const double start = roi[i];
+    const double end = roi[plan.size() + i];
+    axis.roi_start = simple_fraction(node, start, 1 << 14);
+    axis.roi_end = simple_fraction(node, end, 1 << 14);
+    if (stands_for(axis.roi_start, start) && stands_for(axis.roi_end, end)) continue;
+    axis.roi_start = fine_fraction(start, axis.from.fixed());
+    axis.roi_end = fine_fraction(end, axis.from.fixed());
   }
 }
 
