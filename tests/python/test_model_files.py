@@ -180,11 +180,18 @@ def test_an_index_out_of_range_reads_within_its_tensor(backend):
     check(model, [inputs], "--backend", backend, expected=lambda *_: [np.full(8, 7, "f")] * 3)
 
 
+def test_an_index_out_of_range_reads_a_whole_row(backend):
+    model = parse("(float[5,3] x, int64[8] i) => (float[8,3] y) { y = Gather(x, i) }")
+    rows = np.tile(normal(3), (8, 1))
+    check(model, [[rows[:5], FAR_INDICES]], "--backend", backend, expected=lambda *_: [rows])
+
+
 def test_an_index_out_of_range_writes_nothing(backend):
     model = parse("""(float[5] x, int64[8] i, int64[8,1] j, float[8] new)
-        => (float[5] a, float[5] b) {
+        => (float[5] a, float[5] b, float[5] neighbour) {
         a = ScatterElements(x, i, new)
         b = ScatterND<reduction = "add">(x, j, new)
+        neighbour = Neg(x)
     }""")
     inputs = [normal(5), FAR_INDICES, FAR_INDICES[:, None], normal(8)]
-    check(model, [inputs], "--backend", backend, expected=lambda x, *_: [x, x])
+    check(model, [inputs], "--backend", backend, expected=lambda x, *_: [x, x, -x])

@@ -55,7 +55,7 @@ def usual_calls(ort, source):
         source, sess_options=options, providers=["CPUExecutionProvider"], read_config_from_model=0
     )
     binding = session.io_binding()
-    binding.bind_cpu_input("x", X)
+    binding.bind_input("x", "cpu", 0, np.float32, X.shape, X.ctypes.data)
     state = ort.OrtValue.ortvalue_from_numpy(X)
     binding.bind_input("state", "cpu", 0, onnx.TensorProto.FLOAT, X.shape, state.data_ptr())
     binding.bind_output("best")
