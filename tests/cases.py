@@ -12,7 +12,7 @@ from onnx import numpy_helper
 
 
 def parse(graph, opset=21, functions=""):
-    imports = f'["": {opset}, "local": 1]'
+    imports = f'["": {opset}, "local": 1, "com.microsoft": 1]'
     return onnx.parser.parse_model(
         f"<ir_version: 10, opset_import: {imports}> main {graph} {functions}"
     )

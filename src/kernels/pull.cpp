@@ -36,24 +36,23 @@ Unroll unroll_for(const Value& value) {
   return reads > kMostUnrolledReads ? Unroll::driver : Unroll::yes;
 }
 
-/// Calls `visit` with each position in `window` that starts with `outer`.
-void for_each_step(Kernel& k, const Shape& window, const Position& outer, Unroll unroll,
-                   const std::function<void(const Position&)>& visit) {
-  if (outer.size() == window.size()) return visit(outer);
-  const auto go_on = [&](const Expr& index) {
-    Position step = outer;
-    step.push_back(index);
-    for_each_step(k, window, step, unroll, visit);
-  };
+/// Calls `visit` with each run of the positions in `window` that start with `outer`.
+void for_each_run(Kernel& k, const Shape& window, const Position& outer, Unroll unroll,
+                  const std::function<void(const std::vector<Position>&)>& visit) {
+  if (window.empty()) return visit({outer});
+  const bool innermost = outer.size() + 1 == window.size();
   const Dim& extent = window[outer.size()];
   const Dim rest = product(std::span(window).subspan(outer.size()));
   const int run = unroll == Unroll::driver ? 1
                   : rest.is_constant() && rest <= kMostUnrolledSteps
                       ? static_cast<int>(extent.fixed())
-                  : outer.size() + 1 == window.size() ? alignment(extent, kStepsPerTrip)
-                                                      : 1;
+                  : innermost ? alignment(extent, kStepsPerTrip)
+                              : 1;
   k.loop("step", (extent / run).expr(), [&](const Expr& trip) {
-    for (int i = 0; i < run; ++i) go_on(trip * run + i);
+    std::vector<Position> steps(run, outer);
+    for (int i = 0; i < run; ++i) steps[i].push_back(trip * run + i);
+    if (innermost) return visit(steps);
+    for (const Position& step : steps) for_each_run(k, window, step, unroll, visit);
   });
 }
 
@@ -76,12 +75,18 @@ class Puller {
       positions.push_back(position_at(address(lane), value.shape(), order));
       totals.push_back(k_.var("total", cast(dtype, fold_identity(value->fold, value.dtype()))));
     }
-    for_each_step(k_, window_of(value), {}, unroll_for(value), [&](const Position& step) {
-      for (int lane = 0; lane < lanes(); ++lane) {
-        totals[lane].set(
-            fold(value->fold, totals[lane],
-                 fold_term(operands_, value, positions[lane], step, computed_[lane], read_a_)));
+    // A run is folded apart, as a large total would round each of its small terms.
+    for_each_run(k_, window_of(value), {}, unroll_for(value), [&](const auto& steps) {
+      Exprs runs(lanes());
+      for (const Position& step : steps) {
+        for (int lane = 0; lane < lanes(); ++lane) {
+          const Expr term =
+              fold_term(operands_, value, positions[lane], step, computed_[lane], read_a_);
+          runs[lane] = runs[lane].defined() ? fold(value->fold, runs[lane], term) : term;
+        }
       }
+      for (int lane = 0; lane < lanes(); ++lane)
+        totals[lane].set(fold(value->fold, totals[lane], runs[lane]));
     });
     for (int lane = 0; lane < lanes(); ++lane)
       computed_[lane][value.hash()] = k_.let("folded", totals[lane]);

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from cases import parse
 from support import tilewright
 
 import onnx
@@ -32,8 +33,7 @@ SPELLINGS = {
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_attention_is_one_kernel(spelling):
-    header = '<ir_version: 10, opset_import: ["": 23, "com.microsoft": 1]>'
-    onnx.save(onnx.parser.parse_model(f"{header} main {SPELLINGS[spelling]}"), "model.onnx")
+    onnx.save(parse(SPELLINGS[spelling], opset=23), "model.onnx")
     options = ["--backend", "vulkan", "--dim", "n=64", "--json"]
     profile = json.loads(tilewright("profile", "model.onnx", *options).stdout)
     kinds = [kernel["kernel"].split()[0] for kernel in profile["dispatches"]]

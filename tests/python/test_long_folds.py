@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from cases import check, parse
 from support import run, save_model, tilewright
 
 LENGTH = 700_001
@@ -44,3 +45,15 @@ def test_a_long_row_of_changing_length_has_a_wider_team():
         return int(re.search(r"team=(\d+)", profile.stdout)[1])
 
     assert team(20_000) > team(200)
+
+
+def test_an_attention_counts_weights_that_are_each_below_the_last_place(backend):
+    model = parse("""(float[1,32,4] q, float[1,4,4096] k, float[1,4096,4] v) => (float[1,32,4] y) {
+        scores = MatMul(q, k)
+        weights = Softmax(scores)
+        y = MatMul(weights, v)
+    }""")
+    q, k, v = (np.zeros(shape, "f4") for shape in [(1, 32, 4), (1, 4, 4096), (1, 4096, 4)])
+    q[..., 0], k[:, 0, 1:], v[:, 0] = 1, np.log(2.0**-25), 1
+    y = np.full(q.shape, 1 / (1 + 4095 * 2.0**-25), "f4")
+    check(model, [[q, k, v]], "--backend", backend, expected=lambda *_: [y], tolerance=1e-6)

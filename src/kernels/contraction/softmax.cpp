@@ -2,6 +2,7 @@
 
 #include <cfloat>
 #include <numbers>
+#include <numeric>
 
 namespace tilewright {
 
@@ -16,12 +17,9 @@ Expr RunningRow::weigh(Exprs& logits, const Gather& gather) const {
     return k_->let("weight", exp2((x - peak) * std::numbers::log2e));
   };
   Expr factor = relative(peak_);
-  Expr total = total_ * factor;
-  for (Expr& logit : logits) {
-    logit = relative(logit);
-    total = total + logit;
-  }
-  total_.set(total);
+  for (Expr& logit : logits) logit = relative(logit);
+  // The block is summed apart, as a large total would round each of its small weights.
+  total_.set(total_ * factor + std::accumulate(logits.begin() + 1, logits.end(), logits.front()));
   peak_.set(peak);
   return factor;
 }
