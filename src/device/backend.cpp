@@ -72,16 +72,6 @@ std::vector<std::size_t> first_alike(std::span<const Dispatch> dispatches) {
   return firsts;
 }
 
-std::shared_ptr<HostBuffer> allocate_on_heap(int64_t bytes) {
-  struct HeapBuffer : HostBuffer {
-    std::vector<std::byte> storage;
-  };
-  auto buffer = std::make_shared<HeapBuffer>();
-  buffer->storage.resize(bytes);
-  buffer->bytes = buffer->storage;
-  return buffer;
-}
-
 void Callbacks::call() {
   while (!due_.empty()) {
     const std::function<void()> callback = std::move(due_.front());

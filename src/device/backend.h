@@ -60,9 +60,6 @@ void ensure_within(const Capabilities& capabilities, const Dispatch& dispatch);
 /// loop are mostly alike, and can share what the driver makes for them.
 std::vector<std::size_t> first_alike(std::span<const Dispatch> dispatches);
 
-/// For a back end that stages every transfer: ordinary memory.
-std::shared_ptr<HostBuffer> allocate_on_heap(int64_t bytes);
-
 /// Callbacks that are due, held until the Gpu is polled.
 class Callbacks {
  public:

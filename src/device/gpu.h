@@ -41,6 +41,15 @@ struct HostBuffer : Resource {
   std::span<std::byte> bytes;
 };
 
+/// Ordinary memory, for a back end that stages every transfer.
+class HeapBuffer : public HostBuffer {
+ public:
+  explicit HeapBuffer(std::size_t length) : storage_(length) { bytes = storage_; }
+
+ private:
+  std::vector<std::byte> storage_;
+};
+
 struct Pipeline : Resource {};
 
 /// A list of dispatches, ready to be run again and again. It keeps alive what they use.

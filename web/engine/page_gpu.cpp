@@ -31,10 +31,6 @@ std::shared_ptr<Buffer> wrap_buffer(const val& driver, const val& id, int64_t by
   return wrapper;
 }
 
-struct HeapBuffer : HostBuffer {
-  std::vector<std::byte> storage;
-};
-
 /// What the driver calls, once, when slow work is over.
 struct Continuation {
   std::function<void(std::exception_ptr error, const val& result)> next;
@@ -120,10 +116,7 @@ class PageGpu final : public Gpu {
 
   std::shared_ptr<HostBuffer> allocate_host(int64_t bytes) override {
     if (bytes > PTRDIFF_MAX) throw std::bad_alloc();
-    auto buffer = std::make_shared<HeapBuffer>();
-    buffer->storage.resize(bytes);
-    buffer->bytes = buffer->storage;
-    return buffer;
+    return std::make_shared<HeapBuffer>(static_cast<std::size_t>(bytes));
   }
 
   void compile(std::vector<Shader> shaders, Compiled done) override {

@@ -98,7 +98,7 @@ class GlesGpu final : public Gpu {
   }
 
   std::shared_ptr<HostBuffer> allocate_host(int64_t bytes) override {
-    return allocate_on_heap(bytes);
+    return std::make_shared<HeapBuffer>(bytes);
   }
 
   void compile(std::vector<Shader> shaders, Compiled done) override {

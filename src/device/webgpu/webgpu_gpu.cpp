@@ -26,7 +26,7 @@ class WebGpu final : public Gpu {
   }
 
   std::shared_ptr<HostBuffer> allocate_host(int64_t bytes) override {
-    return allocate_on_heap(bytes);
+    return std::make_shared<HeapBuffer>(bytes);
   }
 
   void compile(std::vector<Shader> shaders, Compiled done) override {
