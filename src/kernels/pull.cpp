@@ -39,7 +39,6 @@ Unroll unroll_for(const Value& value) {
 /// Calls `visit` with each run of the positions in `window` that start with `outer`.
 void for_each_run(Kernel& k, const Shape& window, const Position& outer, Unroll unroll,
                   const std::function<void(const std::vector<Position>&)>& visit) {
-  if (window.empty()) return visit({outer});
   const bool innermost = outer.size() + 1 == window.size();
   const Dim& extent = window[outer.size()];
   const Dim rest = product(std::span(window).subspan(outer.size()));
@@ -75,9 +74,10 @@ class Puller {
       positions.push_back(position_at(address(lane), value.shape(), order));
       totals.push_back(k_.var("total", cast(dtype, fold_identity(value->fold, value.dtype()))));
     }
-    // A run is folded apart, as a large total would round each of its small terms.
+    // A run is summed apart, as a large total would round each of its small terms.
+    const bool apart = value->fold == Fold::sum;
     for_each_run(k_, window_of(value), {}, unroll_for(value), [&](const auto& steps) {
-      Exprs runs(lanes());
+      Exprs runs = apart ? Exprs(lanes()) : Exprs(totals.begin(), totals.end());
       for (const Position& step : steps) {
         for (int lane = 0; lane < lanes(); ++lane) {
           const Expr term =
@@ -86,7 +86,7 @@ class Puller {
         }
       }
       for (int lane = 0; lane < lanes(); ++lane)
-        totals[lane].set(fold(value->fold, totals[lane], runs[lane]));
+        totals[lane].set(apart ? totals[lane] + runs[lane] : runs[lane]);
     });
     for (int lane = 0; lane < lanes(); ++lane)
       computed_[lane][value.hash()] = k_.let("folded", totals[lane]);

@@ -103,8 +103,8 @@ def test_a_16_bit_constant_is_dequantised_to_f16():
 
 
 def test_a_16_bit_constant_is_dequantised_by_a_constant_f16_scale():
-    model = parse("""(float16[1] x) => (float16[1] y) <uint16[1] w = {65535}, float wide = {0.001}> {
-        scale = Cast<to = 10>(wide)
+    model = parse("""(float16[1] x) => (float16[1] y) <uint16[1] w = {65535}, float s = {0.001}> {
+        scale = Cast<to = 10>(s)
         weight = DequantizeLinear(w, scale)
         y = Add(x, weight)
     }""")
