@@ -53,6 +53,11 @@ class Engine:
         trials = self.command("tune", "--budget", seconds, "-o", tuning)["trials"]
         return self.bench(runs, "--tuning", str(tuning)) | {"trials": trials}
 
+    def overlapped(self, in_flight: int, runs: int) -> Figures:
+        """The same with several runs at a time, and as many for each thread."""
+        warmups = str(5 * in_flight)
+        return self.bench(runs * in_flight, "--in-flight", str(in_flight), "--warmups", warmups)
+
     def startup(self) -> Figures:
         """The time to the first answer with empty caches, the driver's too, and with warm ones."""
         with tempfile.TemporaryDirectory() as cache:

@@ -22,6 +22,7 @@ from workers import Worker, attempt
 from workload import Workload
 
 RESULTS_VERSION = 1
+VARIANTS = ("tuned", "baseline", "overlapped")
 
 
 def some_of(choices: Iterable[str]) -> Callable[[str], list[str]]:
@@ -52,6 +53,7 @@ def parse_options() -> argparse.Namespace:
     add("--runs", type=int, default=30, help="timed runs")
     add("--profile", action="store_true", help="write each kernel's time to profiles.txt")
     add("--tune", type=float, metavar="SECONDS", help="time each entry again after tuning it")
+    add("--in-flight", type=int, metavar="RUNS", help="time each entry again with runs overlapped")
     add("--startup", action="store_true", help="time the first answer with empty and warm caches")
     add("--prepare-only", action="store_true", help="export the models, and stop")
     add("--timeout", type=float, default=180, help="seconds for any one step")
@@ -93,6 +95,9 @@ def measure(workload: Workload, precision: str, worker: Worker, options: argpars
             figures["baseline"] = noted("baseline", baseline)
         if options.tune and "failed" not in figures and workload.entry.kind != "bandwidth":
             figures["tuned"] = noted("tuned", attempt(engine.tuned, options.tune, options.runs))
+        if options.in_flight and "failed" not in figures:
+            overlapped = attempt(engine.overlapped, options.in_flight, options.runs)
+            figures["overlapped"] = noted("overlapped", overlapped)
         if options.startup and "failed" not in figures:
             figures["startup"] = noted("startup", attempt(engine.startup))
         if options.profile and "failed" not in figures:
@@ -136,7 +141,7 @@ def benchmark(options: argparse.Namespace, worker: Worker) -> bool:
 
     print(f"\n{table(rows, options.peers)}\n{time.monotonic() - start:.0f} s in all")
     ours = [figures for row in rows for figures in row["tilewright"].values()]
-    ours += [figures[kind] for figures in ours for kind in ("tuned", "baseline") if kind in figures]
+    ours += [figures[kind] for figures in ours for kind in VARIANTS if kind in figures]
     return ready == workloads and all(figures.get("right") for figures in ours)
 
 

@@ -39,6 +39,9 @@ def describe(row: Row, backend: str) -> str:
         if "latency_ms" in (tuned := ours.get("tuned", {})):
             line += f"  tuned {tuned['latency_ms']:.3f}/{tuned['device_ms']:.3f}"
             line += "" if tuned["right"] else " WRONG"
+        if "runs_per_second" in (overlapped := ours.get("overlapped", {})):
+            line += f"  overlapped {1000 / overlapped['runs_per_second']:.3f}"
+            line += "" if overlapped["right"] else " WRONG"
         if "cold_ms" in (startup := ours.get("startup", {})):
             line += f"  cold {startup['cold_ms']:.0f} warm {startup['warm_ms']:.0f}"
 
@@ -50,7 +53,7 @@ def describe(row: Row, backend: str) -> str:
         elif theirs.get(key):
             ratio = speedup(row, backend, peer)
             line += f"  {peer} {theirs[key]:.3f}" + (f" ({ratio:.2f}x)" if ratio else "")
-            if peer == "eager":
+            if "peak_memory_bytes" in theirs:
                 line += f" {theirs['peak_memory_bytes'] / 2**20:.0f}MiB"
     return line
 

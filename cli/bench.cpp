@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <atomic>
 #include <chrono>
+#include <future>
 
 #include "commands.h"
 #include "files.h"
@@ -26,10 +28,35 @@ struct Measurements {
   double open = 0;
   double load = 0;
   double first_run = 0;
+  double all_runs = 0;
   std::vector<double> latency;
   std::vector<double> device;
   std::vector<double> planning;
+
+  double runs_per_second() const { return 1000.0 * static_cast<double>(latency.size()) / all_runs; }
 };
+
+/// Times `count` runs, which `threads` share, and returns the outputs of the last.
+Tensors repeat(const Session& session, const Tensors& inputs, int count, int threads,
+               Measurements& times) {
+  times.latency = times.device = times.planning = std::vector<double>(count);
+  Tensors last;
+  std::atomic<int> started = 0;
+  const auto work = [&] {
+    for (int i = started++; i < count; i = started++) {
+      Tensors outputs = timed(times.latency[i], [&] { return session.run(inputs); });
+      const SessionStatistics statistics = session.statistics();
+      times.device[i] = statistics.device_milliseconds;
+      times.planning[i] = statistics.planning_milliseconds;
+      if (i + 1 == count) last = std::move(outputs);
+    }
+  };
+  std::vector<std::future<void>> others(threads - 1);
+  for (std::future<void>& other : others) other = std::async(std::launch::async, work);
+  work();
+  for (std::future<void>& other : others) other.get();
+  return last;
+}
 
 void pin(const Device& device, Tensors& inputs) {
   for (auto& [name, tensor] : inputs) {
@@ -53,7 +80,7 @@ void print_json(const Measurements& times, const Device& device, const Tensors& 
                                 {"latency_ms", median(times.latency)},
                                 {"fastest_ms", std::ranges::min(times.latency)},
                                 {"slowest_ms", std::ranges::max(times.latency)},
-                                {"runs_per_second", 1000 / median(times.latency)},
+                                {"runs_per_second", times.runs_per_second()},
                                 {"device_ms", median(times.device)},
                                 {"planning_ms", median(times.planning)},
                                 {"open_ms", times.open},
@@ -71,11 +98,10 @@ void print_text(const Measurements& times, const Device& device, const Tensors& 
   for (const auto& [name, tensor] : inputs) {
     fmt::println("input         {}  {}", printable(name), describe(tensor));
   }
-  const double latency = median(times.latency);
   fmt::println("latency       {:.3f} ms host to host, the median of {} runs ({:.3f} to {:.3f})",
-               latency, times.latency.size(), std::ranges::min(times.latency),
+               median(times.latency), times.latency.size(), std::ranges::min(times.latency),
                std::ranges::max(times.latency));
-  fmt::println("throughput    {:.1f} runs a second", 1000 / latency);
+  fmt::println("throughput    {:.1f} runs a second", times.runs_per_second());
   if (const double on_device = median(times.device); on_device > 0) {
     fmt::println("device time   {:.3f} ms", on_device);
   }
@@ -98,16 +124,13 @@ int execute(const BenchCommand& command) {
   if (!command.pageable) pin(device, inputs);
   const Session session = timed(times.load, [&] { return Session(device, model, engine.session); });
 
-  const auto run = [&] { return session.run(inputs); };
-  timed(times.first_run, run);
-  for (int i = 0; i < command.warmups; ++i) run();
-  for (int i = 1; i <= command.runs; ++i) {
-    const Tensors outputs = timed(times.latency.emplace_back(), run);
-    const SessionStatistics statistics = session.statistics();
-    times.device.push_back(statistics.device_milliseconds);
-    times.planning.push_back(statistics.planning_milliseconds);
-    if (i == command.runs && !command.output.empty()) write_npz(command.output, outputs);
-  }
+  timed(times.first_run, [&] { return session.run(inputs); });
+  Measurements untimed;
+  repeat(session, inputs, command.warmups, command.in_flight, untimed);
+  const Tensors outputs = timed(times.all_runs, [&] {
+    return repeat(session, inputs, command.runs, command.in_flight, times);
+  });
+  if (!command.output.empty()) write_npz(command.output, outputs);
 
   (command.json ? print_json : print_text)(times, device, inputs, session.statistics());
   return 0;

@@ -105,8 +105,8 @@ void add_output(CLI::App& app, std::filesystem::path& output) {
 }
 
 void add_count(CLI::App& app, const std::string& name, int& count, int least,
-               const std::string& help) {
-  app.add_option(name, count, help)->check(CLI::Range(least, 100'000'000))->capture_default_str();
+               const std::string& help, int most = 100'000'000) {
+  app.add_option(name, count, help)->check(CLI::Range(least, most))->capture_default_str();
 }
 
 void add_options(CLI::App& app, RunCommand& command) {
@@ -134,6 +134,8 @@ void add_options(CLI::App& app, BenchCommand& command) {
   add_output(app, command.output);
   add_count(app, "--runs", command.runs, 1, "Timed runs");
   add_count(app, "--warmups", command.warmups, 0, "Untimed runs after the first");
+  add_count(app, "--in-flight", command.in_flight, 1, "Runs at a time, each from its own thread",
+            64);
   app.add_flag("--pageable", command.pageable, "Keep the inputs in ordinary, not pinned, memory");
   app.add_flag("--json", command.json, "Print JSON");
 }

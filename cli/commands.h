@@ -43,6 +43,7 @@ struct BenchCommand {
   std::filesystem::path output;
   int warmups = 5;
   int runs = 30;
+  int in_flight = 1;
   bool pageable = false;
   bool json = false;
 };

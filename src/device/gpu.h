@@ -85,6 +85,10 @@ struct Job {
   std::vector<Transfer<const std::byte>> uploads = {};
   std::shared_ptr<Recording> recording = {};
   std::vector<Transfer<std::byte>> downloads = {};
+
+  /// No other job in flight uses its memory, but to read what it only reads. So its copies may run
+  /// beside their dispatches, and it may complete out of turn.
+  bool independent = false;
 };
 
 /// What a recording measures, on a device that has a timer.

@@ -1,6 +1,6 @@
 // The calls that wait. They wrap those that call back, and a browser has none of them.
+#include <future>
 #include <optional>
-#include <thread>
 #include <utility>
 
 #include "runtime/session.h"
@@ -9,24 +9,20 @@
 namespace tilewright {
 namespace {
 
-/// How long a waiting thread keeps the device from the others.
-constexpr std::chrono::microseconds kPatience{500};
+/// How long a waiting thread keeps the device from the others, and how long it then leaves it.
+constexpr std::chrono::microseconds kTurn{200};
 
 /// Calls `start` with a Completion, and polls until that has been called, by whichever thread.
 template <class Result, class Start>
 Result wait_for(Device::State& device, const Start& start) {
-  std::optional<Result> result;
-  std::exception_ptr failure;
-  start([&](const std::exception_ptr& error, Result value) {
-    failure = error;
-    result.emplace(std::move(value));
+  const auto promise = std::make_shared<std::promise<Result>>();
+  std::future<Result> result = promise->get_future();
+  start([promise](const std::exception_ptr& error, Result value) {
+    error ? promise->set_exception(error) : promise->set_value(std::move(value));
   });
-  for (;; std::this_thread::yield()) {
-    const auto held = device.lock();
-    if (!result) device.gpu().poll(kPatience);
-    if (failure) std::rethrow_exception(failure);
-    if (result) return std::move(*result);
-  }
+  for (auto pause = kTurn.zero(); result.wait_for(pause) != std::future_status::ready;)
+    pause = device.poll_in_turn(kTurn) ? kTurn.zero() : kTurn;
+  return result.get();
 }
 
 }  // namespace

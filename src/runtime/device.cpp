@@ -16,6 +16,19 @@ std::string_view to_string(Backend backend) {
   return kNames.at(static_cast<std::size_t>(backend));
 }
 
+std::unique_lock<std::recursive_mutex> Device::State::lock() {
+  ++waiting_;
+  std::unique_lock held(mutex_);
+  --waiting_;
+  return held;
+}
+
+bool Device::State::poll_in_turn(std::chrono::microseconds patience) {
+  const std::unique_lock held(mutex_, std::try_to_lock);
+  if (held) gpu_->poll(patience);
+  return held && waiting_ == 0;
+}
+
 std::shared_ptr<Buffer> Device::State::allocate(int64_t bytes) {
   try {
     return allocate_once(bytes);

@@ -1,6 +1,7 @@
 // An open GPU, and what all of its sessions share.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
@@ -22,8 +23,12 @@ struct Device::State {
   explicit State(std::unique_ptr<Gpu> opened, int64_t memory_limit = INT64_MAX)
       : memory_limit_(memory_limit), gpu_(std::move(opened)) {}
 
-  std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
+  std::unique_lock<std::recursive_mutex> lock();
   Gpu& gpu() { return *gpu_; }
+
+  /// Polls, unless another thread has the lock. False if one has it or waits for it: the lock is
+  /// not fair, so the caller should then pause.
+  bool poll_in_turn(std::chrono::microseconds patience);
 
   // These may be dropped without the lock, but not after the device.
   std::shared_ptr<Buffer> allocate(int64_t bytes);
@@ -45,6 +50,7 @@ struct Device::State {
   std::shared_ptr<Buffer> allocate_once(int64_t bytes);
 
   std::recursive_mutex mutex_;
+  std::atomic<int> waiting_ = 0;  // For the mutex.
   int64_t memory_limit_;
   int64_t bytes_ = 0;
   int64_t peak_bytes_ = 0;

@@ -184,6 +184,7 @@ class Run : public std::enable_shared_from_this<Run> {
     if (batch != nullptr) job_.recording = batch->recording;
     if (batches_.empty()) job_.downloads = std::exchange(downloads_, {});
     if (batch == nullptr && job_.uploads.empty() && job_.downloads.empty()) return leave();
+    job_.independent = true;  // What it writes is on lease to this run.
     session_->device->submit(std::exchange(job_, {}),
                              [self = shared_from_this(), batch](const std::exception_ptr& error,
                                                                 const std::vector<double>& times) {

@@ -109,7 +109,7 @@ def test_an_untyped_output_is_not_given_a_type():
     assert "?[...]" in tilewright("inspect", "model.onnx").stdout
 
 
-@pytest.mark.parametrize("options", [[], ["--pageable"], ["--baseline"]])
+@pytest.mark.parametrize("options", [[], ["--pageable"], ["--baseline"], ["--in-flight", 2]])
 def test_bench_measures_right_answers(dense, backend, options):
     arguments = ["-i", "inputs.npz", "-o", "y.npz", "--runs", 3, "--backend", backend, *options]
     figures = json.loads(tilewright("bench", dense, "--json", *arguments).stdout)

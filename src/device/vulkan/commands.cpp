@@ -15,12 +15,13 @@ const ComputePipeline& pipeline_of(const Dispatch& dispatch) {
 
 }  // namespace
 
-Pools::Pools(const Context& context)
+Pools::Pools(const Context& context, DeviceQueue target)
     : vk(context),
+      queue(target),
       command_pool(vk.make(vk.CreateCommandPool, vk.DestroyCommandPool,
                            {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                             .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
-                            .queueFamilyIndex = vk.physical.queue_family()})) {}
+                            .queueFamilyIndex = queue.family})) {}
 
 CommandBuffer::CommandBuffer(Pools& pools) : pools_(pools) {
   if (!pools.command_buffers.empty()) {

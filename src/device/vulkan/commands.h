@@ -7,11 +7,12 @@
 
 namespace tilewright::vulkan {
 
-/// Those that are not in use.
+/// Those of one queue that are not in use.
 struct Pools {
-  explicit Pools(const Context& context);
+  Pools(const Context& context, DeviceQueue target);
 
   const Context& vk;
+  DeviceQueue queue;
   Owned<VkCommandPool> command_pool;
   std::vector<VkCommandBuffer> command_buffers;
   std::vector<Owned<VkDescriptorPool>> descriptor_pools;

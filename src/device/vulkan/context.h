@@ -47,6 +47,11 @@ struct Borrowed {
   std::uint32_t queue_index = 0;
 };
 
+struct DeviceQueue {
+  std::uint32_t family = 0;
+  VkQueue handle = VK_NULL_HANDLE;
+};
+
 struct Context : Resource, DeviceFunctions {
   /// Opens the device, unless it is given one.
   Context(PhysicalDevice physical_device, const CapabilityMask& mask, Borrowed borrowed = {})
@@ -55,7 +60,8 @@ struct Context : Resource, DeviceFunctions {
         owned(borrowed.device == VK_NULL_HANDLE),
         device(owned ? physical.open(capabilities) : borrowed.device) {
     load(physical.instance(), device);
-    GetDeviceQueue(device, physical.queue_family(), borrowed.queue_index, &queue);
+    for (DeviceQueue* queue : {&compute, &copies})
+      GetDeviceQueue(device, queue->family, borrowed.queue_index, &queue->handle);
   }
   ~Context() override {
     if (owned) DestroyDevice(device, nullptr);
@@ -73,7 +79,8 @@ struct Context : Resource, DeviceFunctions {
   Capabilities capabilities;
   bool owned;
   VkDevice device;
-  VkQueue queue = VK_NULL_HANDLE;
+  DeviceQueue compute{physical.queue_family()};
+  DeviceQueue copies{physical.copy_family()};  ///< The same queue, on a device with no other.
 };
 
 }  // namespace tilewright::vulkan

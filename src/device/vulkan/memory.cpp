@@ -39,7 +39,11 @@ class Memory::Allocation : Resource {
     const VkBufferCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .size = static_cast<VkDeviceSize>(std::max<int64_t>(bytes, 1)),
-        .usage = usage | VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+        .usage = usage | VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+        .sharingMode = memory.families_[0] == memory.families_[1] ? VK_SHARING_MODE_EXCLUSIVE
+                                                                  : VK_SHARING_MODE_CONCURRENT,
+        .queueFamilyIndexCount = count_of(memory.families_),
+        .pQueueFamilyIndices = memory.families_.data()};
     VmaAllocationInfo result{};
     check(vmaCreateBufferWithAlignment(allocator_, &info, &place, kAlignment, &buffer_,
                                        &allocation_, &result),
@@ -84,7 +88,9 @@ Address address_of(const Region& region) {
   return {.buffer = buffer.handle, .offset = static_cast<VkDeviceSize>(region.offset)};
 }
 
-Memory::Memory(const Context& context) : largest_(context.physical.largest_allocation()) {
+Memory::Memory(const Context& context)
+    : largest_(context.physical.largest_allocation()),
+      families_{context.compute.family, context.copies.family} {
   const Instance& instance = context.physical.instance();
   const VmaVulkanFunctions functions{.vkGetInstanceProcAddr = instance.GetInstanceProcAddr,
                                      .vkGetDeviceProcAddr = instance.GetDeviceProcAddr};

@@ -1,6 +1,7 @@
 // Buffers on the device and on the host.
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
@@ -44,6 +45,7 @@ class Memory : Resource {
 
   VmaAllocator_T* allocator_ = nullptr;
   int64_t largest_;
+  std::array<std::uint32_t, 2> families_;  ///< Of the queues that use each buffer.
   std::map<std::uintptr_t, const HostAllocation*> host_buffers_;  ///< By where they start.
 };
 

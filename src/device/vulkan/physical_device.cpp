@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <set>
 
 #include "core/error.h"
 
@@ -23,6 +24,10 @@ bool multiplies_f16_into_f32(const VkCooperativeMatrixPropertiesKHR& product) {
          product.CType == VK_COMPONENT_TYPE_FLOAT32_KHR && product.ResultType == product.CType;
 }
 
+bool only_copies(const VkQueueFamilyProperties& family) {
+  return (family.queueFlags & ~VkQueueFlags{VK_QUEUE_SPARSE_BINDING_BIT}) == VK_QUEUE_TRANSFER_BIT;
+}
+
 }  // namespace
 
 PhysicalDevice::PhysicalDevice(std::shared_ptr<const Instance> instance, VkPhysicalDevice handle,
@@ -36,10 +41,10 @@ PhysicalDevice::PhysicalDevice(std::shared_ptr<const Instance> instance, VkPhysi
   extensions_ = enumerate<VkExtensionProperties>([&](auto... list) {
     instance_->EnumerateDeviceExtensionProperties(handle_, nullptr, list...);
   });
-  choose_queue_family(queue_family);
+  choose_queue_families(queue_family);
 }
 
-void PhysicalDevice::choose_queue_family(std::optional<std::uint32_t> wanted) {
+void PhysicalDevice::choose_queue_families(std::optional<std::uint32_t> wanted) {
   const auto families = enumerate<VkQueueFamilyProperties>(
       [&](auto... list) { instance_->GetPhysicalDeviceQueueFamilyProperties(handle_, list...); });
   const auto family = std::ranges::find_if(families, [&](const auto& one) {
@@ -52,6 +57,10 @@ void PhysicalDevice::choose_queue_family(std::optional<std::uint32_t> wanted) {
   }
   queue_family_ = static_cast<std::uint32_t>(family - families.begin());
   timestamp_bits_ = at_most(family->timestampValidBits);
+
+  const auto copier = std::ranges::find_if(families, only_copies);
+  const bool has_engine = !wanted && kind() == GpuKind::discrete && copier != families.end();
+  copy_family_ = has_engine ? static_cast<std::uint32_t>(copier - families.begin()) : queue_family_;
 }
 
 template <class Part>
@@ -249,14 +258,17 @@ VkDevice PhysicalDevice::open(const Capabilities& capabilities) const {
   if (has("VK_KHR_portability_subset")) extensions.push_back("VK_KHR_portability_subset");
 
   const float priority = 1;
-  const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                      .queueFamilyIndex = queue_family_,
-                                      .queueCount = 1,
-                                      .pQueuePriorities = &priority};
+  std::vector<VkDeviceQueueCreateInfo> queues;
+  for (const std::uint32_t family : std::set{queue_family_, copy_family_}) {
+    queues.push_back({.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                      .queueFamilyIndex = family,
+                      .queueCount = 1,
+                      .pQueuePriorities = &priority});
+  }
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = &features,
-                                .queueCreateInfoCount = 1,
-                                .pQueueCreateInfos = &queue,
+                                .queueCreateInfoCount = count_of(queues),
+                                .pQueueCreateInfos = queues.data(),
                                 .enabledExtensionCount = count_of(extensions),
                                 .ppEnabledExtensionNames = extensions.data()};
   VkDevice device = VK_NULL_HANDLE;

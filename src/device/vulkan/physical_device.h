@@ -21,6 +21,9 @@ class PhysicalDevice {
   VkPhysicalDevice handle() const { return handle_; }
   std::uint32_t queue_family() const { return queue_family_; }
 
+  /// That of a discrete GPU's copy engine, or else `queue_family`.
+  std::uint32_t copy_family() const { return copy_family_; }
+
   DeviceInfo info() const;
   GpuKind kind() const;
   Capabilities capabilities(const CapabilityMask& mask) const;
@@ -36,7 +39,7 @@ class PhysicalDevice {
   /// Differs between any two devices or drivers that cannot share compiled pipelines.
   std::string identity() const;
 
-  /// A logical device with one queue and the features that `capabilities` stand for.
+  /// A logical device with a queue of each family, and the features that `capabilities` stand for.
   VkDevice open(const Capabilities& capabilities) const;
 
  private:
@@ -48,7 +51,7 @@ class PhysicalDevice {
   template <class Part>
   Part features(VkStructureType type, const char* extension) const;
 
-  void choose_queue_family(std::optional<std::uint32_t> wanted);
+  void choose_queue_families(std::optional<std::uint32_t> wanted);
   VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes() const;
   int subgroup_size(int wanted) const;
   std::vector<MatrixShape> matrices() const;
@@ -59,6 +62,7 @@ class PhysicalDevice {
   VkPhysicalDeviceProperties properties_{};
   std::vector<VkExtensionProperties> extensions_;
   std::uint32_t queue_family_ = 0;
+  std::uint32_t copy_family_ = 0;
   int timestamp_bits_ = 0;
 };
 

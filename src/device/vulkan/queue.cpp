@@ -53,14 +53,18 @@ Queue::Queue(Pools& pools, Memory& memory, Callbacks& due)
         return memory.allocate_host(bytes);
       }) {}
 
-Queue::~Queue() { vk_.QueueWaitIdle(vk_.queue); }
+Queue::~Queue() { vk_.QueueWaitIdle(pools_.queue.handle); }
 
 void Queue::submit(Job job, Gpu::Completed done) {
   // Large inputs of runs in flight must not all be staged at once.
   while (staging_.overdrawn() && !job.uploads.empty()) {
     collect(std::chrono::seconds(1));
   }
-  if (idle_.empty()) idle_.push_back(std::make_unique<Submission>(pools_));
+  try {
+    if (idle_.empty()) idle_.push_back(std::make_unique<Submission>(pools_));
+  } catch (...) {
+    return due_.add(std::move(done), []() -> std::vector<double> { throw; });
+  }
   Submission& submission = *running_.emplace_back(std::move(idle_.back()));
   idle_.pop_back();
   submission.job = std::move(job);
@@ -124,8 +128,13 @@ void Queue::start(Submission& submission) {
                           .commandBufferCount = count,
                           .pCommandBuffers = commands.data()};
   check(vk_.ResetFences(vk_.device, 1, &fence), "starting a run");
-  check(vk_.QueueSubmit(vk_.queue, 1, &info, fence), "starting a run");
+  check(vk_.QueueSubmit(pools_.queue.handle, 1, &info, fence), "starting a run");
   submission.started = Clock::now();
+}
+
+/// A barrier may name only what its queue can do.
+Access Queue::any_work() const {
+  return pools_.queue.family == vk_.compute.family ? kShaders | kCopies : kCopies;
 }
 
 /// The timestamps are the submission's, because a recording may be in several at once.
@@ -139,7 +148,7 @@ void Queue::write_prologue(Submission& submission) {
     const VkBufferCopy copy{.srcOffset = from.offset, .dstOffset = to.offset, .size = host.size()};
     vk_.CmdCopyBuffer(commands, from.buffer, to.buffer, 1, &copy);
   }
-  if (!submission.sources.empty()) commands.barrier(kCopyWrites, kShaders | kCopies);
+  if (!submission.sources.empty()) commands.barrier(kCopyWrites, any_work());
 
   if (submission.timing() != Timing::none) {
     const std::uint32_t timestamps = submission.recording()->timestamps();
@@ -164,7 +173,7 @@ void Queue::write_epilogue(const Submission& submission) {
   const CommandBuffer& commands = submission.epilogue;
   commands.begin(VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
   if (submission.timing() == Timing::whole) commands.timestamp(submission.queries, 1);
-  if (submission.job.recording) commands.barrier(kShaderWrites, kShaders | kCopies);
+  if (submission.job.recording) commands.barrier(kShaderWrites, any_work());
   for (std::size_t i = 0; i < submission.destinations.size(); ++i) {
     const auto& [device, host] = submission.job.downloads[i];
     const Address from = address_of(device);
@@ -173,7 +182,7 @@ void Queue::write_epilogue(const Submission& submission) {
     vk_.CmdCopyBuffer(commands, from.buffer, to.buffer, 1, &copy);
   }
   if (!submission.destinations.empty()) {
-    commands.barrier(kCopyWrites, kShaders | kCopies | kHostReads);
+    commands.barrier(kCopyWrites, any_work() | kHostReads);
   }
   commands.end();
 }

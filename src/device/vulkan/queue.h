@@ -29,6 +29,7 @@ class Queue : Resource {
 
   void stage(Submission& submission);
   void start(Submission& submission);
+  Access any_work() const;
   void write_prologue(Submission& submission);
   void write_epilogue(const Submission& submission);
   VkResult wait(const Submission& submission, std::chrono::microseconds patience) const;

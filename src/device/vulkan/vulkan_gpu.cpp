@@ -6,7 +6,7 @@
 #include "device/background_compiler.h"
 #include "device/vulkan/compiler.h"
 #include "device/vulkan/matrix_layout.h"
-#include "device/vulkan/queue.h"
+#include "device/vulkan/queues.h"
 
 namespace tilewright::vulkan {
 namespace {
@@ -39,10 +39,10 @@ class VulkanGpu final : public Gpu {
     return std::make_shared<RecordedDispatches>(pools_, std::move(dispatches), timing);
   }
 
-  void submit(Job job, Completed done) override { queue_.submit(std::move(job), std::move(done)); }
+  void submit(Job job, Completed done) override { queues_.submit(std::move(job), std::move(done)); }
 
   void poll(std::chrono::microseconds patience) override {
-    poll_both(queue_, background_, due_, patience);
+    poll_both(queues_, background_, due_, patience);
   }
 
  private:
@@ -50,11 +50,11 @@ class VulkanGpu final : public Gpu {
   Context context_;
   Compiler compiler_;
   Memory memory_{context_};
-  Pools pools_{context_};
+  Pools pools_{context_, context_.compute};
   Callbacks due_;
   BackgroundCompiler background_{[this](const Shader& shader) { return compiler_.compile(shader); },
                                  due_};
-  Queue queue_{pools_, memory_, due_};
+  Queues queues_{pools_, memory_, due_};
 };
 
 Adapter adapter_of(const PhysicalDevice& physical) {

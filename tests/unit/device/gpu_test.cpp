@@ -112,6 +112,39 @@ TEST_CASE("jobs that share a recording complete in order, each with its own answ
   });
 }
 
+TEST_CASE("independent jobs with large copies each get their own answer and time") {
+  on_each_backend([](Gpu& gpu) {
+    constexpr int kJobs = 4;
+    constexpr std::size_t kWords = 200'000;
+    const auto pipeline = affine_pipeline(gpu);
+    const auto timers =
+        static_cast<std::size_t>(std::ranges::count(gpu.info().features, "timestamps"));
+    std::vector<Words> inputs(kJobs);
+    std::vector<Words> outputs(kJobs, Words(kWords));
+    std::vector<Job> jobs;
+    for (int i = 0; i < kJobs; ++i) {
+      inputs[i] = affine(counting(kWords), i, i);
+      const Region x = region_for(gpu, outputs[i]);
+      const Region y = region_for(gpu, outputs[i]);
+      jobs.push_back({.uploads = {{x, std::as_bytes(std::span(inputs[i]))}},
+                      .recording = gpu.record({affine(pipeline, x, y, 7, 1)}, Timing::whole),
+                      .downloads = {{y, std::as_writable_bytes(std::span(outputs[i]))}},
+                      .independent = true});
+    }
+    int completed = 0;
+    for (int i = 0; i < kJobs; ++i) {
+      gpu.submit(jobs[i],
+                 [&, i](const std::exception_ptr& error, const std::vector<double>& times) {
+                   CHECK_FALSE(error);
+                   CHECK(times.size() == timers);
+                   CHECK(outputs[i] == affine(inputs[i], 7, 1));
+                   ++completed;
+                 });
+    }
+    while (completed < kJobs) gpu.poll(std::chrono::seconds(1));
+  });
+}
+
 TEST_CASE("a callback can start more work") {
   on_each_backend([](Gpu& gpu) {
     int remaining = 5;

@@ -56,6 +56,22 @@ TEST_CASE("eight threads share a session") {
   });
 }
 
+TEST_CASE("eight threads share a session whose copies are large enough to overlap") {
+  constexpr int64_t kSize = 200'000;
+  Graph g;
+  const Model model = g.model({{"y", g.relu(g.input("x", DType::f32, {kSize}))}});
+  on_each_device("", [&](const Device& device) {
+    const Session session(device, model);
+    in_threads([&](int thread) {
+      for (int run = 0; run < 3; ++run) {
+        const Tensor x = seeded({kSize}, thread * 100 + run);
+        check_equal(session.run({{"x", x}}).at("y"),
+                    naive_map(x, [](float v) { return std::max(v, 0.0F); }));
+      }
+    });
+  });
+}
+
 TEST_CASE("eight threads each have a session of one model, on one device") {
   const Layers layers;
   on_each_device("", [&](const Device& device) {
