@@ -64,10 +64,12 @@ class Pool {
   };
 
   Entry& add(int64_t bytes, int64_t most_busy) {
-    // Room to grow, as a decoder's cache does.
-    const int64_t unit =
-        std::max(static_cast<int64_t>(std::bit_floor<uint64_t>(bytes) / 8), kSmallest);
-    const int64_t capacity = aligned(bytes, unit);
+    // What has outgrown a buffer, as a decoder's cache does, gets room to grow further.
+    const bool grows = std::ranges::any_of(entries_, [&](const Entry& entry) {
+      return entry.bytes < bytes && bytes <= 2 * entry.bytes;
+    });
+    const auto room = grows ? static_cast<int64_t>(std::bit_floor<uint64_t>(bytes) / 8) : 0;
+    const int64_t capacity = aligned(bytes, std::max(room, kSmallest));
     shrink_to(most_busy + most_busy / 2 + 1024 * kSmallest - capacity);
     return entries_.emplace_back(Entry{allocate_(capacity), capacity});
   }

@@ -1,4 +1,6 @@
 // What a session holds on its device.
+#include <random>
+
 #include "device/harness.h"
 #include "kernels/trial.h"
 #include "runtime/arena.h"
@@ -61,6 +63,39 @@ TEST_CASE("temporaries that one buffer cannot hold go into several") {
   CHECK(arena.buffers == std::vector{8 * kMiB, 4 * kMiB});
   CHECK(arena.places[2].buffer == 1);
   CHECK((arena.places[3].buffer == 0 && arena.places[3].offset == arena.places[0].offset));
+}
+
+TEST_CASE("an early temporary leaves no gap that is too small for later ones") {
+  const std::vector<Slot> slots{
+      {.first = 0, .last = 1}, {.first = 1, .last = 2}, {.first = 2, .last = 3}};
+  const Arena arena =
+      place_temporaries(slots, {kMiB, kMiB, 4 * kMiB}, {.max_buffer_bytes = 100 * kMiB});
+  CHECK(arena.buffers == std::vector{5 * kMiB});
+}
+
+TEST_CASE("temporaries that live at once never share memory") {
+  std::mt19937 random(1);
+  for (const bool shared : {true, false}) {
+    std::vector<Slot> slots(200);
+    std::vector<int64_t> bytes;
+    for (Slot& slot : slots) {
+      slot.first = static_cast<int>(random() % 50);
+      slot.last = slot.first + static_cast<int>(random() % 8);
+      bytes.push_back(static_cast<int64_t>(16 + random() % 4096 * 16));
+    }
+    const auto [buffers, places] =
+        place_temporaries(slots, bytes, {.max_buffer_bytes = kMiB / 2, .shared_buffers = shared});
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      CHECK(places[i].offset + bytes[i] <= buffers.at(places[i].buffer));
+      CHECK((shared || places[i].offset == 0));
+      for (std::size_t j = 0; j < i; ++j) {
+        const bool apart = places[i].buffer != places[j].buffer ||
+                           places[i].offset >= places[j].offset + bytes[j] ||
+                           places[j].offset >= places[i].offset + bytes[i];
+        REQUIRE((apart || slots[i].first > slots[j].last || slots[j].first > slots[i].last));
+      }
+    }
+  }
 }
 
 TEST_SUITE_END();
