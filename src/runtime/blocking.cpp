@@ -1,4 +1,5 @@
 // The calls that wait. They wrap those that call back, and a browser has none of them.
+#include <algorithm>
 #include <future>
 #include <optional>
 #include <utility>
@@ -9,8 +10,15 @@
 namespace tilewright {
 namespace {
 
-/// How long a waiting thread keeps the device from the others, and how long it then leaves it.
-constexpr std::chrono::microseconds kTurn{200};
+using Clock = std::chrono::steady_clock;
+using std::chrono::microseconds;
+
+/// How long a thread that has waited `since` then keeps the device from the others, or leaves it to
+/// them. Short turns suit short runs, and long ones spare the processor.
+microseconds turn_after(Clock::time_point since) {
+  const auto waited = std::chrono::duration_cast<microseconds>(Clock::now() - since);
+  return std::clamp(waited / 16, microseconds(20), microseconds(500));
+}
 
 /// Calls `start` with a Completion, and polls until that has been called, by whichever thread.
 template <class Result, class Start>
@@ -20,8 +28,11 @@ Result wait_for(Device::State& device, const Start& start) {
   start([promise](const std::exception_ptr& error, Result value) {
     error ? promise->set_exception(error) : promise->set_value(std::move(value));
   });
-  for (auto pause = kTurn.zero(); result.wait_for(pause) != std::future_status::ready;)
-    pause = device.poll_in_turn(kTurn) ? kTurn.zero() : kTurn;
+  const Clock::time_point since = Clock::now();
+  for (microseconds pause{}; result.wait_for(pause) != std::future_status::ready;) {
+    const microseconds turn = turn_after(since);
+    pause = device.poll_in_turn(turn) ? microseconds() : turn;
+  }
   return result.get();
 }
 

@@ -14,6 +14,9 @@ namespace {
 /// for an element as a multiply-add takes.
 constexpr int64_t kWorkOfElement = 32;
 
+/// Cooperative matrices multiply at least this many times as fast.
+constexpr int64_t kMatrixGain = 4;
+
 Dim work_of(const Group& group) {
   const Value& anchor = group.anchor;
   if (!anchor) return product(group.rows ? group.rows->shape : group.root.shape()) * kWorkOfElement;
@@ -24,6 +27,7 @@ Dim work_of(const Group& group) {
 
 Draft draft_pass(const Pass& pass, const Group& group, const Capabilities& caps,
                  PrintCache& printer) {
+  const Dim work = work_of(group) / (pass.kernel.syntax().matrices.empty() ? 1 : kMatrixGain);
   Draft draft;
   std::vector<int> counts;
   for (const auto& [value, dtype] : pass.buffers) {
@@ -41,7 +45,7 @@ Draft draft_pass(const Pass& pass, const Group& group, const Capabilities& caps,
                                   Step{.bindings = std::move(part.bindings),
                                        .uniforms = std::move(printed.uniforms),
                                        .count = printed.groups,
-                                       .work = work_of(group).expr(),
+                                       .work = work.expr(),
                                        .nodes = group.nodes,
                                        .description = pass.description});
   }

@@ -45,13 +45,11 @@ class Attention {
       load_values.fetch(
           [&](const Expr& column, const Expr& key) { return operand(2, first + key, column); });
     };
-    load_queries.fetch(
-        [&](const Expr& row, const Expr& depth) { return operand(0, first_query_ + row, depth); });
+    load_queries.fetch(std::bind_front(&Attention::query, this));
     fetch(0);
     load_queries.deliver(queries);
 
-    const std::unique_ptr<Softmax> softmax =
-        s_.direct ? direct_softmax(k_, s_, layout_) : staged_softmax(k_, s_, layout_, scores);
+    const std::unique_ptr<Softmax> softmax = make_softmax(scores);
     const Expr blocks = ceil_div(keys_, s_.tile_n);
     k_.loop("block", blocks, [&](const Expr& block) {
       load_keys.deliver(keys);
@@ -80,6 +78,12 @@ class Attention {
     return grid;
   }
 
+  std::unique_ptr<Softmax> make_softmax(const Tile& scores) {
+    if (!s_.direct) return staged_softmax(k_, s_, layout_, scores);
+    if (s_.form == Schedule::Form::matrices) return direct_softmax(k_, s_, layout_);
+    return shuffled_softmax(k_, s_, layout_, std::bind_front(&Attention::query, this));
+  }
+
   Position in_batch(std::initializer_list<Expr> rest) const {
     Position position = batch_;
     position.insert(position.end(), rest);
@@ -92,18 +96,22 @@ class Attention {
                              (row < value.dim(-2).expr()) & (column < value.dim(-1).expr()));
   }
 
+  Expr query(const Expr& row, const Expr& depth) { return operand(0, first_query_ + row, depth); }
+
   /// A subgroup that works alone can rest if its rows are past the last query.
   Expr has_queries() const {
     if (!s_.direct) return true;
-    return first_query_ + k_.local_id() / k_.caps().subgroup_size * s_.work_m < queries_;
+    const int subgroup = k_.caps().subgroup_size;
+    const int rows = s_.tile_m * subgroup / k_.invocations();
+    return first_query_ + k_.local_id() / subgroup * rows < queries_;
   }
 
   Expr logit(const Expr& first_key, const Expr& row, const Expr& column, const Expr& score) {
-    const Expr query = min(first_query_ + row, queries_ - 1);
+    const Expr line = min(first_query_ + row, queries_ - 1);
     const Expr key = first_key + column;
     return Rewriter([&](const Expr& e, const Exprs&) {
       return e.same(attention_score()) ? score : Expr();
-    })(operands_.body(anchor_, in_batch({query, 0, key}), {}, key < keys_));
+    })(operands_.body(anchor_, in_batch({line, 0, key}), {}, key < keys_));
   }
 
   void write(const Expr& row, const Expr& column, const Exprs& sums) {

@@ -93,7 +93,7 @@ std::vector<Schedule> attention_schedules(const Problem& p, Form form, const Cap
   const bool matrices = form == Form::matrices;
   const int unit = matrices ? caps.matrices.front().k : 4;
   const int depth = (static_cast<int>(p.k) + unit - 1) / unit * unit;
-  const bool direct = matrices && can_be_direct(p, caps);
+  const bool direct = matrices && can_be_direct(form, p, caps);
   // Wide blocks of keys need fewer barriers, if they are not mostly padding.
   const bool wide = direct && (p.n % 64 == 0 || p.n > 256);
   std::vector<Schedule> all;
@@ -113,6 +113,29 @@ std::vector<Schedule> attention_schedules(const Problem& p, Form form, const Cap
     return matrices ? s.tile_m <= 32 || 2 * groups >= caps.compute_units
                     : s.tile_m <= 16 || groups >= caps.compute_units;
   });
+  return all;
+}
+
+/// Direct attentions in registers.
+std::vector<Schedule> team_schedules(const Problem& p) {
+  std::vector<Schedule> all;
+  for (const int keys : {16, 8, 32}) {
+    for (const int threads : {128, 256, 64}) {
+      for (const auto [rows, slices] :
+           {std::pair(4, 4), {4, 8}, {2, 4}, {2, 2}, {8, 8}, {2, 8}, {4, 16}}) {
+        const int depth = (static_cast<int>(p.k) + 4 * slices - 1) / (4 * slices) * 4 * slices;
+        if (rows * (depth + p.head) > 160 * slices) continue;
+        all.push_back({.form = Form::registers,
+                       .tile_m = threads / slices * rows,
+                       .tile_n = keys,
+                       .tile_k = depth,
+                       .work_m = rows,
+                       .work_n = keys,
+                       .slices = slices,
+                       .direct = true});
+      }
+    }
+  }
   return all;
 }
 
@@ -163,7 +186,11 @@ std::vector<Schedule> candidates(const Problem& problem, const Capabilities& cap
     if (problem.half && !caps.matrices.empty())
       all = attention_schedules(problem, Form::matrices, caps);
     drop_impossible(all);
-    if (all.empty()) all = attention_schedules(problem, Form::registers, caps);
+    if (all.empty()) {
+      all = team_schedules(problem);
+      std::ranges::copy(attention_schedules(problem, Form::registers, caps),
+                        std::back_inserter(all));
+    }
   } else if (problem.m <= 4) {
     all = vector_schedules(problem, caps);
   }

@@ -53,7 +53,7 @@ class DirectSoftmax final : public Softmax {
     }
   }
 
-  Product& finish(bool tolerates_empty_rows) override {
+  Sums& finish(bool tolerates_empty_rows) override {
     std::map<int, Expr> factors;
     for (const auto& [number, row] : rows_)
       factors[number] = k_.let("factor", row.normalizer(gather(), tolerates_empty_rows));

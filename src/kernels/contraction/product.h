@@ -7,16 +7,23 @@
 
 namespace tilewright {
 
-class Product {
+class Sums {
  public:
   /// Takes the sums of `row` from `column` on, which is a multiple of their number.
   using Write = std::function<void(const Expr& row, const Expr& column, const Exprs& sums)>;
 
-  Product() = default;
-  Product(const Product&) = delete;
-  Product& operator=(const Product&) = delete;
-  virtual ~Product() = default;
+  Sums() = default;
+  Sums(const Sums&) = delete;
+  Sums& operator=(const Sums&) = delete;
+  virtual ~Sums() = default;
 
+  /// Hands every sum to `write`, up to `lanes` at once. It may overwrite `memory`, whose `vectors`
+  /// are at least `staging_vectors`.
+  virtual void drain(Shared memory, int vectors, int lanes, const Write& write) = 0;
+};
+
+class Product : public Sums {
+ public:
   virtual void add(const Tile& a, const Tile& b) = 0;
 
   /// Multiplies each row by its word of `factors`.
@@ -27,10 +34,6 @@ class Product {
 
   /// Waits for the invocations that have a part in the same rows, where one has all of a row's.
   virtual void row_barrier() = 0;
-
-  /// Hands every sum to `write`, up to `lanes` at once. It may overwrite `memory`, whose `vectors`
-  /// are at least `staging_vectors`.
-  virtual void drain(Shared memory, int vectors, int lanes, const Write& write) = 0;
 };
 
 // These declare sums of 0.

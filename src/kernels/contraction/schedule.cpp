@@ -66,7 +66,7 @@ std::optional<std::string> object_to_tiles(const Schedule& s, const Problem& p,
     if (s.work_n % 4 != 0 || s.tile_k % 4 != 0 || (s.work_m > 4 && s.work_m % 4 != 0)) {
       return "its work, and its tile's k, must be multiples of 4, though work may have fewer rows";
     }
-    if (s.slices != 1) return "only matrices and vectors have slices";
+    if (s.slices != 1 && !s.direct) return "only matrices and vectors have slices";
     if (s.work_m * s.work_n > kMostSums)
       return text("an invocation holds up to {} sums", kMostSums);
   } else {
@@ -87,15 +87,25 @@ std::optional<std::string> object_to_tiles(const Schedule& s, const Problem& p,
               Bytes{caps.shared_bytes});
 }
 
+std::optional<std::string> object_to_teams(const Schedule& s, const Capabilities& caps) {
+  if (caps.subgroup_size % s.slices != 0 || s.slices % s.work_m != 0)
+    return "its rows of work must divide its slices, and those a subgroup";
+  if (s.tile_k % (4 * s.slices) != 0) return "each slice must have whole vectors";
+  return std::nullopt;
+}
+
 std::optional<std::string> object_to_attention(const Schedule& s, const Problem& p,
                                                const Capabilities& caps) {
   const bool matrices = s.form == Form::matrices;
-  if ((!matrices && s.form != Form::registers) || s.slices != 1 || s.split != 1 || s.tile_k < p.k) {
+  if ((!matrices && s.form != Form::registers) || s.split != 1 || s.tile_k < p.k) {
     return "an attention needs tiles that hold the whole of k";
   }
   if (caps.subgroup_size > 0 && invocations(s, caps) % caps.subgroup_size != 0)
     return "it needs whole subgroups";
-  if (matrices && s.work_n != s.tile_n) return "a subgroup must have whole rows of scores";
+  if ((matrices || s.direct) && s.work_n != s.tile_n)
+    return "a subgroup must have whole rows of scores";
+  if (s.direct && !matrices) return object_to_teams(s, caps);
+  if (s.slices != 1) return "only a direct attention in registers has slices";
   if (s.direct) return std::nullopt;
   const int team = invocations(s, caps) / s.tile_m;
   if (invocations(s, caps) % s.tile_m != 0 || !std::has_single_bit<unsigned>(team) ||
@@ -177,16 +187,17 @@ int invocations(const Schedule& s, const Capabilities& caps) {
       s.form == Form::matrices ? workers * caps.subgroup_size : workers, INT32_MAX));
 }
 
-bool can_be_direct(const Problem& p, const Capabilities& caps) {
-  return p.head > 0 ? caps.matrix_layout.has_value() : p.packable;
+bool can_be_direct(Form form, const Problem& p, const Capabilities& caps) {
+  if (form == Form::matrices) return p.head > 0 ? caps.matrix_layout.has_value() : p.packable;
+  return form == Form::registers && p.head > 0 && caps.subgroup_size > 0;
 }
 
 std::optional<std::string> objection(const Schedule& s, const Problem& p,
                                      const Capabilities& caps) {
   if (!s.has_workgroups() && p.head == 0) return std::nullopt;
   if (!caps.workgroups) return "the device has no workgroups";
-  if (s.direct && (s.form != Form::matrices || !can_be_direct(p, caps)))
-    return "only matrices of plain weights, or of scores in a known layout, can be direct";
+  if (s.direct && !can_be_direct(s.form, p, caps))
+    return "only matrices of plain weights, or an attention on subgroups, can be direct";
   if (bytes_of(p.sum) != 4) return text("only pull form sums in {}", p.sum);
   const auto [least, most] =
       std::minmax({s.tile_m, s.tile_n, s.tile_k, s.work_m, s.work_n, s.slices, s.split});
@@ -213,6 +224,11 @@ TileLayout layout_of_b(const Schedule& s, const Problem& p) {
 }
 
 AttentionLayout attention_layout(const Schedule& s, const Problem& p, const Capabilities& caps) {
+  if (s.direct && s.form == Form::registers) {
+    const int width = static_cast<int>(p.head + 4 * s.slices - 1) / (4 * s.slices) * 4 * s.slices;
+    return {.keys = {.outer = s.tile_n, .depth = s.tile_k, .stride = s.tile_k / 4},
+            .values = {.outer = width, .depth = s.tile_n, .along_k = false, .stride = width / 4}};
+  }
   const int across = s.tile_n / s.work_n;
   const int unit = s.form == Form::matrices ? caps.matrices.front().n : 4;
   Schedule output = s;
@@ -232,15 +248,18 @@ AttentionLayout attention_layout(const Schedule& s, const Problem& p, const Capa
 }
 
 int shared_vectors(const Schedule& s, const Problem& p, const Capabilities& caps) {
-  int vectors = (layout_of_a(s, p).vectors() + layout_of_b(s, p).vectors()) * std::max(s.stages, 1);
-  Schedule last = s;
-  if (p.head > 0) {
-    const AttentionLayout layout = attention_layout(s, p, caps);
-    vectors += layout.values.vectors() + layout.scores.vectors();
-    last = layout.output;
+  const auto or_staging = [&](int vectors, const Schedule& last) {
+    if (s.form != Form::matrices) return vectors;
+    return std::max(vectors, staging_vectors(last, caps.matrices.front()));
+  };
+  if (p.head == 0) {
+    const int pair = layout_of_a(s, p).vectors() + layout_of_b(s, p).vectors();
+    return or_staging(pair * std::max(s.stages, 1), s);
   }
-  return s.form == Form::matrices ? std::max(vectors, staging_vectors(last, caps.matrices.front()))
-                                  : vectors;
+  const AttentionLayout tiles = attention_layout(s, p, caps);
+  return or_staging(tiles.queries.vectors() + tiles.keys.vectors() + tiles.values.vectors() +
+                        tiles.scores.vectors(),
+                    tiles.output);
 }
 
 int staging_vectors(const Schedule& s, const MatrixShape& shape) {

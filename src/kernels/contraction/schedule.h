@@ -60,7 +60,7 @@ struct Schedule {
   bool interleaved = true;
 
   /// One operand does not pass through workgroup memory: B, which is packed weights, or the weights
-  /// that an attention makes of its scores.
+  /// that an attention makes of its scores. In registers, neither do an attention's queries.
   bool direct = false;
 
   bool has_workgroups() const { return form != Form::pull && form < Form::im2col; }
@@ -77,7 +77,7 @@ Schedule parse_schedule(std::string_view description);
 /// are in flight then change places with those in use by name, where otherwise they are copied.
 int steps_at_once(const Schedule& schedule);
 
-bool can_be_direct(const Problem& problem, const Capabilities& caps);
+bool can_be_direct(Schedule::Form form, const Problem& problem, const Capabilities& caps);
 
 int invocations(const Schedule& schedule, const Capabilities& caps);
 
@@ -109,9 +109,9 @@ TileLayout layout_of_b(const Schedule& schedule, const Problem& problem);
 
 /// An attention's schedule is that of its scores, with the whole of k in one tile.
 struct AttentionLayout {
-  Schedule output;  ///< For the product of the weights and the values.
-  TileLayout queries, keys, values, scores;
-  TileLayout weights;  ///< In the place of the scores.
+  Schedule output = {};  ///< For the product of the weights and the values.
+  TileLayout queries = {}, keys = {}, values = {}, scores = {};
+  TileLayout weights = {};  ///< In the place of the scores.
 };
 AttentionLayout attention_layout(const Schedule& schedule, const Problem& problem,
                                  const Capabilities& caps);

@@ -45,7 +45,7 @@ class Softmax {
   virtual void add(const KeyBlock& block) = 0;
 
   /// The weighted means of the values.
-  virtual Product& finish(bool tolerates_empty_rows) = 0;
+  virtual Sums& finish(bool tolerates_empty_rows) = 0;
 };
 
 /// The scores pass through `scores`, where a team of invocations takes each row.
@@ -55,5 +55,10 @@ std::unique_ptr<Softmax> staged_softmax(Kernel& kernel, const Schedule& schedule
 /// The scores stay in their cooperative matrices. It needs Capabilities::matrix_layout.
 std::unique_ptr<Softmax> direct_softmax(Kernel& kernel, const Schedule& schedule,
                                         const AttentionLayout& layout);
+
+/// The queries and scores stay in registers. It needs subgroups.
+std::unique_ptr<Softmax> shuffled_softmax(Kernel& kernel, const Schedule& schedule,
+                                          const AttentionLayout& layout,
+                                          const Loader::Read& read_query);
 
 }  // namespace tilewright

@@ -30,7 +30,7 @@ class StagedSoftmax final : public Softmax {
     output_->add(weights_, block.values);
   }
 
-  Product& finish(bool tolerates_empty_rows) override {
+  Sums& finish(bool tolerates_empty_rows) override {
     scale_output(row_.normalizer(gather(), tolerates_empty_rows));
     return *output_;
   }
