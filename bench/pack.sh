@@ -55,6 +55,7 @@ END
   chmod +x "$pack/bin/$name"
 done
 copy_libraries "$pack/lib" "${programs[@]}"
+cp -r "$1/tests/layers" "$pack"
 
 # These are opened at run time, by the peers too. NVIDIA's Vulkan driver needs EGL.
 loaders=("$CONDA_PREFIX"/lib/{libvulkan.so.1,libEGL.so.1,libGLESv2.so.2})
@@ -65,7 +66,7 @@ cat >"$pack/activate" <<'END'
 pack=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 export PATH=$pack/bin:$PATH PYTHONUNBUFFERED=1 ORT_DISABLE_TELEMETRY=1
 export LD_LIBRARY_PATH=$pack/loaders${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-export TILEWRIGHT_ONNX_DATA=$pack/conformance/data
+export TILEWRIGHT_ONNX_DATA=$pack/conformance/data TILEWRIGHT_LAYERS=$pack/layers
 export __EGL_VENDOR_LIBRARY_DIRS=/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d
 # Containers mount NVIDIA's driver here, where the loaders do not look.
 if nvidia=/usr/local/nvidia/share && [[ -e $nvidia/vulkan/icd.d/nvidia_icd.json ]]; then

@@ -12,6 +12,8 @@ add_library(tilewright_fault_layer MODULE layer/fault_layer.cpp)
 target_include_directories(tilewright_fault_layer PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(tilewright_fault_layer PRIVATE TILEWRIGHT_BUILDING)
 target_link_libraries(tilewright_fault_layer PRIVATE Vulkan::Headers)
+set_target_properties(tilewright_fault_layer
+  PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/layers>)
 file(GENERATE OUTPUT layers/fault_layer.json INPUT layer/fault_layer.json.in)
 add_dependencies(tilewright_tests tilewright_fault_layer)
 set_property(SOURCE unit/runtime/driver_faults_test.cpp

@@ -282,7 +282,8 @@ int64_t piece_bytes(const Capabilities& caps) {
 
 bool worth_folding(const Vertex& v) {
   const double bytes = v.elements * bytes_of(v.value.dtype());
-  return bytes <= std::max(1.5 * v.source_bytes, kSmallConstantBytes);
+  // Padding five channels to eight passes. Widening or broadcasting at least doubles.
+  return bytes <= std::max(1.75 * v.source_bytes, kSmallConstantBytes);
 }
 
 Order rows_innermost(const Rows& rows, Order order) {

@@ -99,7 +99,11 @@ class Printer : Listing {
   Printer(const Syntax& kernel, const Capabilities& caps) : kernel_(kernel), caps_(caps) {}
 
   std::string run(int uniforms, bool folded) {
-    if (kernel_.subgroups) line("enable subgroups;\n");
+    if (kernel_.subgroups) {
+      line("enable subgroups;");
+      // A browser cannot see that a condition is the same for all of a subgroup.
+      line("diagnostic(off, subgroup_uniformity);\n");
+    }
     line("// {}", kernel_.name);
     declarations(uniforms);
     line("\n@compute @workgroup_size({})", kernel_.invocations);

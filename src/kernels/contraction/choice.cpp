@@ -88,11 +88,15 @@ void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> ti
   }
 }
 
+int64_t query_tiles(const Schedule& s, const Problem& p) {
+  return p.batch * ((p.m + s.tile_m - 1) / s.tile_m);
+}
+
 /// Tall tiles share each key among more queries, but there must be enough of them.
 std::vector<Schedule> attention_schedules(const Problem& p, Form form, const Capabilities& caps) {
   const bool matrices = form == Form::matrices;
   const int unit = matrices ? caps.matrices.front().k : 4;
-  const int depth = (static_cast<int>(p.k) + unit - 1) / unit * unit;
+  const int depth = round_up(p.k, unit);
   const bool direct = matrices && can_be_direct(form, p, caps);
   // Wide blocks of keys need fewer barriers, if they are not mostly padding.
   const bool wide = direct && (p.n % 64 == 0 || p.n > 256);
@@ -109,33 +113,35 @@ std::vector<Schedule> attention_schedules(const Problem& p, Form form, const Cap
     }
   }
   std::stable_partition(all.begin(), all.end(), [&](const Schedule& s) {
-    const int64_t groups = p.batch * ((p.m + s.tile_m - 1) / s.tile_m);
+    const int64_t groups = query_tiles(s, p);
     return matrices ? s.tile_m <= 32 || 2 * groups >= caps.compute_units
                     : s.tile_m <= 16 || groups >= caps.compute_units;
   });
   return all;
 }
 
-/// Direct attentions in registers.
-std::vector<Schedule> team_schedules(const Problem& p) {
+/// Direct attentions in registers. Four rows in eight slices measure fastest, unless fewer slices
+/// need much less padding, or there are too few rows to fill the device.
+std::vector<Schedule> team_schedules(const Problem& p, const Capabilities& caps) {
+  struct Teams {
+    int tile_m, work_m, slices;
+  };
+  constexpr auto kTeams = std::to_array<Teams>(
+      {{64, 4, 8}, {64, 4, 4}, {32, 4, 8}, {16, 2, 8}, {128, 4, 8}, {32, 4, 16}, {64, 2, 2}});
+  constexpr int kMostHeld = 128;  // Of queries and outputs, by an invocation.
   std::vector<Schedule> all;
-  for (const int keys : {16, 8, 32}) {
-    for (const int threads : {128, 256, 64}) {
-      for (const auto [rows, slices] :
-           {std::pair(4, 4), {4, 8}, {2, 4}, {2, 2}, {8, 8}, {2, 8}, {4, 16}}) {
-        const int depth = (static_cast<int>(p.k) + 4 * slices - 1) / (4 * slices) * 4 * slices;
-        if (rows * (depth + p.head) > 160 * slices) continue;
-        all.push_back({.form = Form::registers,
-                       .tile_m = threads / slices * rows,
-                       .tile_n = keys,
-                       .tile_k = depth,
-                       .work_m = rows,
-                       .work_n = keys,
-                       .slices = slices,
-                       .direct = true});
-      }
+  for (const int keys : {16, 8}) {
+    for (const auto [rows, work, slices] : kTeams) {
+      const int depth = round_up(p.k, 4 * slices);
+      if (work * (depth + p.head) > kMostHeld * slices) continue;
+      all.emplace_back(Schedule{Form::registers, rows, keys, depth, work, keys, slices}).direct =
+          true;
     }
   }
+  std::ranges::stable_partition(all, [&](const Schedule& s) { return 3 * s.tile_k <= 4 * p.k; });
+  std::ranges::stable_partition(all, [&](const Schedule& s) {
+    return s.tile_m <= 16 || 2 * query_tiles(s, p) >= 3 * caps.compute_units;
+  });
   return all;
 }
 
@@ -187,7 +193,7 @@ std::vector<Schedule> candidates(const Problem& problem, const Capabilities& cap
       all = attention_schedules(problem, Form::matrices, caps);
     drop_impossible(all);
     if (all.empty()) {
-      all = team_schedules(problem);
+      all = team_schedules(problem, caps);
       std::ranges::copy(attention_schedules(problem, Form::registers, caps),
                         std::back_inserter(all));
     }

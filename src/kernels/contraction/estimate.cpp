@@ -23,6 +23,8 @@ struct Costs {
   double register_growth;  ///< For each word of those operands.
   double line;             ///< For each cache line of A that a step touches.
   double drain;            ///< For each of an invocation's sums, where nothing else hides it.
+  double code = 0;         ///< For fetching each of the products that an invocation's step spells.
+  double deep = 0;         ///< More for each product of a tile that is deeper than `kShallow`.
 };
 
 constexpr Costs kMatrixCosts{.multiply = 0.00047,
@@ -41,20 +43,22 @@ constexpr Costs kMatrixCosts{.multiply = 0.00047,
                              .line = 0.86,
                              .drain = 64};
 constexpr Costs kRegisterCosts{.multiply = 0.0075,
-                               .reuse = 0.0093,
-                               .load = 0.022,
-                               .gather = 0.0076,
-                               .copy = 0.003,
-                               .barrier = 8.1,
-                               .latency = 440,
-                               .start = 9900,
-                               .finish = 0.48,
-                               .split = 5100,
-                               .split_element = 0.13,
+                               .reuse = 0.0078,
+                               .load = 0.0086,
+                               .gather = 0.0024,
+                               .copy = 0.0094,
+                               .barrier = 11,
+                               .latency = 510,
+                               .start = 580,
+                               .finish = 0.05,
+                               .split = 4100,
+                               .split_element = 0.31,
                                .other_registers = 6.3,
                                .register_growth = 3.6,
-                               .line = 0,
-                               .drain = 0};
+                               .line = 0.1,
+                               .drain = 53,
+                               .code = 0.98,
+                               .deep = 0.0017};
 
 // What a compute unit has.
 constexpr double kRegisters = 65536;
@@ -65,6 +69,7 @@ constexpr double kResidentGroups = 32;
 constexpr double kLineBytes = 128;
 constexpr double kLanes = 128;
 
+constexpr int kShallow = 16;
 constexpr double kSlowdownPerSpill = 0.02;
 
 // This share of the other registers is not used in the loop, and a long one repays spilling them.
@@ -90,10 +95,11 @@ double estimate_cycles(const Schedule& s, const Problem& p, const Capabilities& 
   const double copied = matrices                    ? b_bytes / at_once
                         : layout_of_a(s, p).along_k ? products / s.work_n
                                                     : 0;
-  const double step = products * (cost.multiply + cost.reuse * reads) +
-                      cost.load * (a_bytes + b_bytes) + (p.gathers ? cost.gather * a_bytes : 0) +
-                      cost.line * s.tile_m * ceil_ratio(depth_bytes, kLineBytes) +
-                      cost.copy * copied + cost.barrier * (3 - s.stages);
+  const double step =
+      products * (cost.multiply + cost.reuse * reads + (s.tile_k > kShallow ? cost.deep : 0)) +
+      cost.load * (a_bytes + b_bytes) + (p.gathers ? cost.gather * a_bytes : 0) +
+      cost.line * s.tile_m * ceil_ratio(depth_bytes, kLineBytes) + cost.copy * copied +
+      cost.barrier * (3 - s.stages);
 
   const double registers =
       cost.other_registers + (sums + cost.register_growth * (a_bytes + b_bytes) / 4) / threads;
@@ -105,8 +111,8 @@ double estimate_cycles(const Schedule& s, const Problem& p, const Capabilities& 
   // A unit is limited by the work of all of its workgroups, or by the latency of each wave of them.
   const double steps = ceil_ratio(k, s.tile_k * s.split * at_once) * at_once;
   const double work = steps * step + cost.finish * sums;
-  const double alone = cost.start + cost.drain * sums / threads + steps / at_once * cost.latency +
-                       work * std::max(1.0, kLanes / threads);
+  const double alone = cost.start + (cost.code * products + cost.drain * sums) / threads +
+                       steps / at_once * cost.latency + work * std::max(1.0, kLanes / threads);
   const double groups = ceil_ratio(
       batch * ceil_ratio(m, s.tile_m) * ceil_ratio(n, s.tile_n) * s.split, caps.compute_units);
   const double time =

@@ -225,14 +225,14 @@ TileLayout layout_of_b(const Schedule& s, const Problem& p) {
 
 AttentionLayout attention_layout(const Schedule& s, const Problem& p, const Capabilities& caps) {
   if (s.direct && s.form == Form::registers) {
-    const int width = static_cast<int>(p.head + 4 * s.slices - 1) / (4 * s.slices) * 4 * s.slices;
+    const int width = round_up(p.head, 4 * s.slices);
     return {.keys = {.outer = s.tile_n, .depth = s.tile_k, .stride = s.tile_k / 4},
             .values = {.outer = width, .depth = s.tile_n, .along_k = false, .stride = width / 4}};
   }
   const int across = s.tile_n / s.work_n;
   const int unit = s.form == Form::matrices ? caps.matrices.front().n : 4;
   Schedule output = s;
-  output.work_n = (static_cast<int>(p.head) + unit * across - 1) / (unit * across) * unit;
+  output.work_n = round_up(p.head, unit * across) / across;
   output.tile_n = output.work_n * across;
   output.tile_k = s.tile_n;
   const TileLayout scores{

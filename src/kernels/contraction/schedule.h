@@ -73,6 +73,10 @@ struct Schedule {
 std::string to_string(const Schedule& schedule);
 Schedule parse_schedule(std::string_view description);
 
+inline int round_up(int64_t size, int unit) {
+  return static_cast<int>((size + unit - 1) / unit * unit);
+}
+
 /// The loop over tiles is unrolled this many times, and k is padded to suit. Packed weights that
 /// are in flight then change places with those in use by name, where otherwise they are copied.
 int steps_at_once(const Schedule& schedule);

@@ -81,10 +81,13 @@ void check_attention(const Device& device, const Tensors& inputs, bool symbolic,
   program.replan([&](const Problem& problem) {
     attentions += problem.head > 0 ? 1 : 0;
     const std::vector<Schedule> all = candidates(problem, program.caps());
-    Schedule schedule = all[candidate % all.size()];
-    Schedule staged = schedule;
-    staged.direct = false;
-    return candidate % 4 == 2 && !objection(staged, problem, program.caps()) ? staged : schedule;
+    if (candidate % 4 != 2) return all[candidate % all.size()];
+    std::vector<Schedule> staged = all;
+    for (Schedule& schedule : staged) schedule.direct = false;
+    std::erase_if(staged, [&](const Schedule& s) {
+      return objection(s, problem, program.caps()).has_value();
+    });
+    return staged.at(candidate % staged.size());
   });
   const Tensor error = naive_map(session.run(inputs).at("y"), naive_attention(inputs),
                                  [](float a, float b) { return std::fabs(a - b); });

@@ -142,6 +142,20 @@ TEST_CASE("matmul matches naive loops on every schedule") {
   });
 }
 
+TEST_CASE("weights whose channels are padded can still be packed") {
+  on_each_device("", [](const Device& device) {
+    const Capabilities& caps = device.state()->gpu().capabilities();
+    if (caps.matrices.empty() || !caps.matrix_words) return;
+    const Tensor x = seeded({1, 5, 6, 6}, 1);
+    const Tensor weights = seeded({64, 5, 3, 3}, 2);
+    Graph g;
+    const Graph::Node y = g.conv2d(declare(g, "x", x), g.constant(weights), {}, {});
+    check_run(device, g.model({{"y", y}}), {{"x", x}},
+              parse_schedule("matrices tile=16x16x16 work=16x16 direct=1"),
+              naive_conv2d(x, weights, {}));
+  });
+}
+
 TEST_CASE("convolution matches naive loops on every schedule") {
   with_each_schedule(1, [](const Device& device, const Schedule& s, Dice& dice) {
     const bool few_rows = s.form == Schedule::Form::vector;
