@@ -19,8 +19,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kMostRounds = 100;
 constexpr std::size_t kSurveyRounds = 12;  // Before any looks near the best.
 constexpr int kTimedRuns = 4;
-constexpr std::chrono::milliseconds kLongestWarmUp{150};
-constexpr double kSteady = 1.1;  // Of the control's best time.
+constexpr std::chrono::milliseconds kLongestWait{1000};  // A clock can take 0.4 s to climb.
+constexpr double kSteady = 1.1;                          // Of the control's best time.
 
 /// A winner must beat the heuristic's choice by more than the timer's noise.
 constexpr double kLeastGain = 0.98;
@@ -176,18 +176,22 @@ class Tuner {
     });
   }
 
+  bool control_is_steady() {
+    const std::vector<KernelTime> kernels = control_.profile(inputs_);
+    keep_fastest(untuned_, kernels);
+    best_control_milliseconds_ = std::min(best_control_milliseconds_, total_time(kernels));
+    return total_time(kernels) <= kSteady * best_control_milliseconds_;
+  }
+
   /// Times the present schedules, and returns the total. A GPU can be several times slower for a
-  /// while, as when it has idled. So the control first runs until it is back to speed, and then in
-  /// turn with them, which gives the heuristic's choices many chances to show their pace.
+  /// while, as when it has idled. So the control runs in turn with them, and a run counts only if
+  /// the control is up to speed. That also gives the heuristic's choices many chances.
   double time_round() {
-    const Clock::time_point deadline = Clock::now() + kLongestWarmUp;
-    while (total_time(control_.profile(inputs_)) > kSteady * total_time(untuned_) &&
-           Clock::now() < deadline) {
-    }
+    const Clock::time_point deadline = Clock::now() + kLongestWait;
     std::vector<KernelTime> kernels;
-    for (int run = 0; run < kTimedRuns; ++run) {
-      keep_fastest(untuned_, control_.profile(inputs_));
+    for (int run = 0; run < kTimedRuns;) {
       keep_fastest(kernels, session_.profile(inputs_));
+      if (control_is_steady() || Clock::now() > deadline) ++run;
     }
     const bool is_best_round = total_time(kernels) < best_round_milliseconds_;
     if (is_best_round) best_round_milliseconds_ = total_time(kernels);
@@ -204,6 +208,7 @@ class Tuner {
   Session session_;
   Session control_;                  // Its schedules never change.
   std::vector<KernelTime> untuned_;  // The least time of each of its kernels.
+  double best_control_milliseconds_ = INFINITY;
   double best_round_milliseconds_ = INFINITY;
   Tensors inputs_;  // On the device, which slows its clock if it waits for copies.
   const SessionOptions& options_;

@@ -6,6 +6,7 @@
 #include <map>
 #include <span>
 
+#include "kernels/contraction/attention_choice.h"
 #include "kernels/contraction/estimate.h"
 
 namespace tilewright {
@@ -88,63 +89,6 @@ void add_tiled(std::vector<Schedule>& all, Form form, std::span<const Tiling> ti
   }
 }
 
-int64_t query_tiles(const Schedule& s, const Problem& p) {
-  return p.batch * ((p.m + s.tile_m - 1) / s.tile_m);
-}
-
-/// Tall tiles share each key among more queries, but there must be enough of them.
-std::vector<Schedule> attention_schedules(const Problem& p, Form form, const Capabilities& caps) {
-  const bool matrices = form == Form::matrices;
-  const int unit = matrices ? caps.matrices.front().k : 4;
-  const int depth = round_up(p.k, unit);
-  const bool direct = matrices && can_be_direct(form, p, caps);
-  // Wide blocks of keys need fewer barriers, if they are not mostly padding.
-  const bool wide = direct && (p.n % 64 == 0 || p.n > 256);
-  std::vector<Schedule> all;
-  for (const int rows :
-       matrices ? std::array{128, 64, 32, 16, 8} : std::array{64, 32, 16, 8, 128}) {
-    for (const int keys : wide ? std::array{64, 32, 16} : std::array{32, 64, 16}) {
-      const auto works = matrices    ? std::array{16, 32, 8}
-                         : rows > 16 ? std::array{4, 2, 1}
-                                     : std::array{2, 4, 1};
-      for (const int work : works)
-        all.emplace_back(Schedule{form, rows, keys, depth, work, matrices ? keys : 4}).direct =
-            direct;
-    }
-  }
-  std::stable_partition(all.begin(), all.end(), [&](const Schedule& s) {
-    const int64_t groups = query_tiles(s, p);
-    return matrices ? s.tile_m <= 32 || 2 * groups >= caps.compute_units
-                    : s.tile_m <= 16 || groups >= caps.compute_units;
-  });
-  return all;
-}
-
-/// Direct attentions in registers. Four rows in eight slices measure fastest, unless fewer slices
-/// need much less padding, or there are too few rows to fill the device.
-std::vector<Schedule> team_schedules(const Problem& p, const Capabilities& caps) {
-  struct Teams {
-    int tile_m, work_m, slices;
-  };
-  constexpr auto kTeams = std::to_array<Teams>(
-      {{64, 4, 8}, {64, 4, 4}, {32, 4, 8}, {16, 2, 8}, {128, 4, 8}, {32, 4, 16}, {64, 2, 2}});
-  constexpr int kMostHeld = 128;  // Of queries and outputs, by an invocation.
-  std::vector<Schedule> all;
-  for (const int keys : {16, 8}) {
-    for (const auto [rows, work, slices] : kTeams) {
-      const int depth = round_up(p.k, 4 * slices);
-      if (work * (depth + p.head) > kMostHeld * slices) continue;
-      all.emplace_back(Schedule{Form::registers, rows, keys, depth, work, keys, slices}).direct =
-          true;
-    }
-  }
-  std::ranges::stable_partition(all, [&](const Schedule& s) { return 3 * s.tile_k <= 4 * p.k; });
-  std::ranges::stable_partition(all, [&](const Schedule& s) {
-    return s.tile_m <= 16 || 2 * query_tiles(s, p) >= 3 * caps.compute_units;
-  });
-  return all;
-}
-
 std::vector<Schedule> vector_schedules(const Problem& p, const Capabilities& caps) {
   const int work = p.b_along_k ? std::max(4 / p.result_bytes, 1) : p.half && p.m <= 2 ? 8 : 4;
   const int run = p.b_along_k ? 8 : 2;
@@ -184,30 +128,20 @@ std::vector<Schedule> candidates(const Problem& problem, const Capabilities& cap
     if (problem.gathers && problem.n > 4) return {{.form = Form::im2col}, {}};
     return {{}};
   }
-  const auto drop_impossible = [&](std::vector<Schedule>& all) {
-    std::erase_if(all, [&](const Schedule& s) { return objection(s, problem, caps).has_value(); });
-  };
   std::vector<Schedule> all;
   if (problem.head > 0) {
-    if (problem.half && !caps.matrices.empty())
-      all = attention_schedules(problem, Form::matrices, caps);
-    drop_impossible(all);
-    if (all.empty()) {
-      all = team_schedules(problem, caps);
-      std::ranges::copy(attention_schedules(problem, Form::registers, caps),
-                        std::back_inserter(all));
-    }
+    all = attention_candidates(problem, caps);
   } else if (problem.m <= 4) {
     all = vector_schedules(problem, caps);
+    drop_impossible(all, problem, caps);
   }
-  drop_impossible(all);
   if (!all.empty()) return all;
 
   if (problem.half && !caps.matrices.empty())
     add_tiled(all, Form::matrices, kMatrixTilings, problem);
-  drop_impossible(all);
+  drop_impossible(all, problem, caps);
   if (all.empty()) add_tiled(all, Form::registers, kRegisterTilings, problem);
-  drop_impossible(all);
+  drop_impossible(all, problem, caps);
   std::vector<std::pair<double, Schedule>> ranked;
   for (const Schedule& s : all) ranked.emplace_back(estimate_cycles(s, problem, caps), s);
   const auto by_time = [](const auto& a, const auto& b) { return a.first < b.first; };

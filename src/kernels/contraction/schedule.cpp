@@ -216,6 +216,10 @@ std::optional<std::string> objection(const Schedule& s, const Problem& p,
   return object_to_vector(s, p);
 }
 
+void drop_impossible(std::vector<Schedule>& schedules, const Problem& p, const Capabilities& caps) {
+  std::erase_if(schedules, [&](const Schedule& s) { return objection(s, p, caps).has_value(); });
+}
+
 TileLayout layout_of_a(const Schedule& s, const Problem& p) {
   return layout_of(s, s.tile_m, s.work_m, p.a_along_k);
 }

@@ -89,6 +89,10 @@ int invocations(const Schedule& schedule, const Capabilities& caps);
 std::optional<std::string> objection(const Schedule& schedule, const Problem& problem,
                                      const Capabilities& caps);
 
+/// Removes the schedules to which there is an objection.
+void drop_impossible(std::vector<Schedule>& schedules, const Problem& problem,
+                     const Capabilities& caps);
+
 /// How one operand's tile lies in workgroup memory, in vectors of 16 bytes.
 struct TileLayout {
   int outer = 0;  ///< Its size along m or n.

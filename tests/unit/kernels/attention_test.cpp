@@ -80,14 +80,14 @@ void check_attention(const Device& device, const Tensors& inputs, bool symbolic,
   int attentions = 0;
   program.replan([&](const Problem& problem) {
     attentions += problem.head > 0 ? 1 : 0;
+    // Every third is staged, and the others are direct if the device can do that.
     const std::vector<Schedule> all = candidates(problem, program.caps());
-    if (candidate % 4 != 2) return all[candidate % all.size()];
-    std::vector<Schedule> staged = all;
-    for (Schedule& schedule : staged) schedule.direct = false;
-    std::erase_if(staged, [&](const Schedule& s) {
-      return objection(s, problem, program.caps()).has_value();
-    });
-    return staged.at(candidate % staged.size());
+    std::vector<Schedule> chosen = all;
+    for (Schedule& schedule : chosen) schedule.direct &= candidate % 3 != 2;
+    if (candidate % 3 != 2) std::erase_if(chosen, [](const Schedule& s) { return !s.direct; });
+    drop_impossible(chosen, problem, program.caps());
+    if (chosen.empty()) chosen = all;
+    return chosen[candidate % chosen.size()];
   });
   const Tensor error = naive_map(session.run(inputs).at("y"), naive_attention(inputs),
                                  [](float a, float b) { return std::fabs(a - b); });
