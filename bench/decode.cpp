@@ -53,15 +53,18 @@ Decoding decode(const Session& session, std::vector<std::int64_t> ids, std::int6
 }
 
 /// The first pass shows when shaders are compiled, and the second is timed.
-void measure(const Session& session, const std::vector<std::int64_t>& numbers) {
+void measure(const Device& device, const Session& session,
+             const std::vector<std::int64_t>& numbers) {
   const std::vector<std::int64_t> prompt(numbers.begin() + 1, numbers.end());
   const Decoding first = decode(session, prompt, numbers[0]);
   const Decoding second = decode(session, prompt, numbers[0]);
   const SessionStatistics last = session.statistics();
   fmt::println(R"({{"tokens": {}, "pipelines": {}, "first_pass_ms": {}, "token_ms": {}, )"
-               R"("device_ms": {}, "planning_ms": {}, "dispatches": {}}})",
+               R"("device_ms": {}, "planning_ms": {}, "dispatches": {}, )"
+               R"("peak_memory_bytes": {}}})",
                second.tokens, first.pipelines, first.milliseconds, second.milliseconds,
-               last.device_milliseconds, last.planning_milliseconds, last.dispatches);
+               last.device_milliseconds, last.planning_milliseconds, last.dispatches,
+               device.peak_memory());
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ inline Precision precision_named(const std::string& name) {
   throw Error(ErrorKind::invalid_input, "there is no precision " + name);
 }
 
-/// Calls `measure` with the session that the command line asks for, and its remaining numbers.
+/// Calls `measure` with the device and session that the command line asks for, and its other
+/// numbers.
 template <class Measure>
 int drive(int argc, char** argv, int least_numbers, const char* usage, Measure measure) {
   if (argc < 4 + least_numbers) {
@@ -41,7 +42,7 @@ int drive(int argc, char** argv, int least_numbers, const char* usage, Measure m
     std::vector<std::int64_t> numbers;
     for (const char* word : std::span(argv, argc).subspan(4)) numbers.push_back(std::stoll(word));
     const Device device({.backend = backend_named(argv[2])});
-    measure(Session(device, Model::load(argv[1]), {.precision = precision}), numbers);
+    measure(device, Session(device, Model::load(argv[1]), {.precision = precision}), numbers);
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

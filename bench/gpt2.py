@@ -28,8 +28,9 @@ def seeded_gpt2(layers: int) -> Any:
 
 
 @torch.no_grad()
-def pytorch_token_ms(model: Any, precision: str) -> float:
+def time_pytorch(model: Any, precision: str) -> Figures:
     model = model.to("cuda", torch.float16 if precision == "f16" else torch.float32)
+    torch.cuda.reset_peak_memory_stats()
     for _warm_up_then_time in range(2):
         ids, cache, times = PROMPT, None, []
         for _ in range(COUNT):
@@ -37,17 +38,21 @@ def pytorch_token_ms(model: Any, precision: str) -> float:
             result = model(torch.tensor([ids]).cuda(), past_key_values=cache, logits_to_keep=1)
             ids, cache = [result.logits.argmax().item()], result.past_key_values
             times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times)
+    return {"token_ms": times, "peak_memory_bytes": torch.cuda.max_memory_allocated()}
+
+
+def summary(figures: Figures) -> str:
+    rate = 1000 / statistics.median(figures["token_ms"])
+    return f"{rate:.0f} tokens/s in {figures['peak_memory_bytes'] / 2**20:.0f} MiB"
 
 
 def describe(figures: Figures, expected: list[int]) -> str:
     pairs = enumerate(zip(figures["tokens"], expected, strict=True))
     same = next((i for i, (ours, theirs) in pairs if ours != theirs), COUNT)
     compiling = figures["pipelines"].index(figures["pipelines"][-1]) + 1
-    token_ms = statistics.median(figures["token_ms"])
     return (
-        f"{1000 / token_ms:.0f} tokens/s ({token_ms:.3f} ms; first pass"
-        f" {statistics.median(figures['first_pass_ms']):.3f}, device {figures['device_ms']:.3f},"
+        f"{summary(figures)} (first pass"
+        f" {statistics.median(figures['first_pass_ms']):.3f} ms, device {figures['device_ms']:.3f},"
         f" {figures['dispatches']} dispatches), the first {same} of {COUNT} tokens are right,"
         f" no shader compiled after token {compiling}"
     )
@@ -81,9 +86,9 @@ def main() -> int:
         compared = COUNT if precision == "f32" else 1
         right &= figures["tokens"][:compared] == expected[:compared]
         if not options.no_peer:
-            peer_ms = pytorch_token_ms(model, precision)
-            ratio = peer_ms / statistics.median(figures["token_ms"])
-            print(f"gpt2 {precision} eager: {1000 / peer_ms:.0f} tokens/s ({ratio:.2f}x)")
+            peer = time_pytorch(model, precision)
+            ratio = statistics.median(peer["token_ms"]) / statistics.median(figures["token_ms"])
+            print(f"gpt2 {precision} eager: {summary(peer)} ({ratio:.2f}x)")
     return 0 if right else 1
 
 

@@ -24,7 +24,8 @@ double sweep(const Session& session, std::int64_t longest, std::span<const std::
   return times.at(times.size() / 2);
 }
 
-void measure(const Session& session, const std::vector<std::int64_t>& numbers) {
+void measure(const Device& /*device*/, const Session& session,
+             const std::vector<std::int64_t>& numbers) {
   const std::span<const std::int64_t> batches = std::span(numbers).subspan(1);
   const double new_shape = sweep(session, numbers[0], batches);
   const SessionStatistics first = session.statistics();

@@ -2,8 +2,9 @@
 
 import json
 
+import numpy as np
 import pytest
-from cases import parse
+from cases import check, parse
 from support import tilewright
 
 import onnx
@@ -39,3 +40,19 @@ def test_attention_is_one_kernel(spelling):
     kinds = [kernel["kernel"].split()[0] for kernel in profile["dispatches"]]
     assert kinds.count("attention") == 1
     assert "contraction" not in kinds
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_fused_attention_is_right_at_ragged_lengths(spelling):
+    model = parse(SPELLINGS[spelling], opset=23)
+    random = np.random.default_rng(0)
+
+    def made_up(value, n):
+        tensor = value.type.tensor_type
+        shape = [dim.dim_value or n for dim in tensor.shape.dim]
+        drawn = random.standard_normal(shape)
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type)
+        return (drawn > -1 if value.name == "mask" else drawn).astype(dtype)
+
+    runs = [[made_up(value, n) for value in model.graph.input] for n in (17, 70)]
+    check(model, runs, "--backend", "vulkan")
