@@ -55,8 +55,7 @@ class Engine:
 
     def overlapped(self, in_flight: int, runs: int) -> Figures:
         """The same with several runs at a time, and as many for each thread."""
-        warmups = str(5 * in_flight)
-        return self.bench(runs * in_flight, "--in-flight", str(in_flight), "--warmups", warmups)
+        return self.bench(runs * in_flight, "--in-flight", str(in_flight))
 
     def startup(self) -> Figures:
         """The time to the first answer with empty caches, the driver's too, and with warm ones."""

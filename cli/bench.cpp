@@ -126,7 +126,7 @@ int execute(const BenchCommand& command) {
 
   timed(times.first_run, [&] { return session.run(inputs); });
   Measurements untimed;
-  repeat(session, inputs, command.warmups, command.in_flight, untimed);
+  repeat(session, inputs, command.warmups * command.in_flight, command.in_flight, untimed);
   const Tensors outputs = timed(times.all_runs, [&] {
     return repeat(session, inputs, command.runs, command.in_flight, times);
   });

@@ -133,7 +133,8 @@ void add_options(CLI::App& app, BenchCommand& command) {
   add_tuning(app, command.model.engine);
   add_output(app, command.output);
   add_count(app, "--runs", command.runs, 1, "Timed runs");
-  add_count(app, "--warmups", command.warmups, 0, "Untimed runs after the first");
+  add_count(app, "--warmups", command.warmups, 0,
+            "Untimed runs after the first, for each in flight", 1'000'000);
   add_count(app, "--in-flight", command.in_flight, 1, "Runs at a time, each from its own thread",
             64);
   app.add_flag("--pageable", command.pageable, "Keep the inputs in ordinary, not pinned, memory");

@@ -117,8 +117,8 @@ class Gpu : public Resource {
 
   virtual std::shared_ptr<Recording> record(std::vector<Dispatch> dispatches, Timing timing) = 0;
 
-  /// Jobs complete in order, and one that cannot start completes with the error. One recording may
-  /// be in several jobs at once.
+  /// Jobs that run complete in order, unless they are independent. One that cannot start completes
+  /// with the error. One recording may be in several jobs at once.
   virtual void submit(Job job, Completed done) = 0;
 
   /// Calls back for the work that has completed, waiting up to `patience` for some. Callbacks are

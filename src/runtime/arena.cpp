@@ -46,7 +46,7 @@ Arena place_temporaries(const std::vector<Slot>& slots, const std::vector<int64_
   }
   std::ranges::stable_sort(order, std::greater(), [&](int i) { return bytes[i]; });
 
-  // A pool may add an eighth, as room to grow.
+  // A pool may add an eighth, as room to grow. Where buffers are not shared, every offset is 0.
   const int64_t most = caps.shared_buffers ? caps.max_buffer_bytes / 8 * 7 : 0;
   const int alignment = std::max(caps.offset_alignment, 256);
   std::vector<Occupancy> buffers;

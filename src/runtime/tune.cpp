@@ -184,14 +184,16 @@ class Tuner {
   }
 
   /// Times the present schedules, and returns the total. A GPU can be several times slower for a
-  /// while, as when it has idled. So the control runs in turn with them, and a run counts only if
-  /// the control is up to speed. That also gives the heuristic's choices many chances.
+  /// while, as when it has idled. So the control runs in turn with them, until it has been up to
+  /// speed for several runs. That also gives the heuristic's choices many chances.
   double time_round() {
     const Clock::time_point deadline = Clock::now() + kLongestWait;
     std::vector<KernelTime> kernels;
     for (int run = 0; run < kTimedRuns;) {
       keep_fastest(kernels, session_.profile(inputs_));
-      if (control_is_steady() || Clock::now() > deadline) ++run;
+      // A GPU that stays slow, as a hot one does, sets a new pace.
+      if (Clock::now() > deadline) best_control_milliseconds_ = INFINITY;
+      if (control_is_steady()) ++run;
     }
     const bool is_best_round = total_time(kernels) < best_round_milliseconds_;
     if (is_best_round) best_round_milliseconds_ = total_time(kernels);

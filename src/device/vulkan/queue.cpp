@@ -63,7 +63,10 @@ void Queue::submit(Job job, Gpu::Completed done) {
   try {
     if (idle_.empty()) idle_.push_back(std::make_unique<Submission>(pools_));
   } catch (...) {
-    return due_.add(std::move(done), []() -> std::vector<double> { throw; });
+    const auto failure = [error = std::current_exception()]() -> std::vector<double> {
+      std::rethrow_exception(error);
+    };
+    return due_.add(std::move(done), failure);
   }
   Submission& submission = *running_.emplace_back(std::move(idle_.back()));
   idle_.pop_back();

@@ -25,7 +25,11 @@ template <class Byte>
 bool Queues::go_aside(const Job& job, const std::vector<Transfer<Byte>>& transfers) const {
   std::size_t bytes = 0;
   for (const Transfer<Byte>& transfer : transfers) bytes += transfer.host.size();
-  return job.independent && job.recording && bytes >= kLeastBytesAside && busy();
+  // One queue overlaps nothing. A software device loses nothing either, and so tests this path.
+  const Context& vk = copy_pools_.vk;
+  const bool pays =
+      vk.copies.family != vk.compute.family || vk.physical.kind() == GpuKind::software;
+  return pays && job.independent && job.recording && bytes >= kLeastBytesAside && busy();
 }
 
 void Queues::submit(Job job, Gpu::Completed done) {

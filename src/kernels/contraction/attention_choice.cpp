@@ -58,7 +58,8 @@ std::vector<Schedule> team_schedules(const Problem& p) {
           true;
     }
   }
-  std::ranges::stable_partition(all, [&](const Schedule& s) { return s.tile_k <= p.k + p.k / 3; });
+  std::ranges::stable_sort(
+      all, {}, [&](const Schedule& s) { return std::max<int64_t>(s.tile_k, p.k + p.k / 3); });
   return all;
 }
 

@@ -131,7 +131,8 @@ std::vector<Schedule> candidates(const Problem& problem, const Capabilities& cap
   std::vector<Schedule> all;
   if (problem.head > 0) {
     all = attention_candidates(problem, caps);
-  } else if (problem.m <= 4) {
+  } else if (problem.m <= 4 && !problem.packable) {
+    // Weights that can be packed always are, or a decoder would hold a second copy for its prompt.
     all = vector_schedules(problem, caps);
     drop_impossible(all, problem, caps);
   }

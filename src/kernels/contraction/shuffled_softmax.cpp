@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kRun = 4;
 
-class ShuffledSoftmax final : public Softmax, Sums {
+class ShuffledSoftmax final : public Softmax, private Sums {
  public:
   ShuffledSoftmax(Kernel& k, const Schedule& schedule, const AttentionLayout& layout,
                   const Loader::Read& read_query)

@@ -1,4 +1,5 @@
 // What a session holds on its device.
+#include <numeric>
 #include <random>
 
 #include "device/harness.h"
@@ -50,6 +51,26 @@ TEST_CASE("what weights are made from does not raise the peak") {
     }
     g.check(device, y, expected, {.precision = Precision::f16});
     CHECK(device.peak_memory() < halves + halves / 4);
+  });
+}
+
+TEST_CASE("one copy of the weights serves both one row and many") {
+  on_each_new_device([](const Device& device) {
+    std::vector<Tensor> layers;
+    Graph g;
+    Graph::Node y = g.input("x", f32, {"rows", 256});
+    for (int layer = 0; layer < 12; ++layer) {
+      const Tensor& weights = layers.emplace_back(f32, Sizes{256, 256});
+      for (int64_t i = 0; i < 256; ++i) weights.values<float>()[(i + layer) % 256 * 256 + i] = 1;
+      y = g.matmul(y, g.constant(weights));
+    }
+    const Session session(device, g.model({{"y", y}}), {.precision = Precision::f16});
+    for (const int64_t rows : {8, 1}) {
+      const Tensor x = seeded({rows, 256}, 1);
+      check_equal(session.run({{"x", x}}).at("y"),
+                  std::accumulate(layers.begin(), layers.end(), x, naive_matmul));
+    }
+    CHECK(device.peak_memory() < 2 * kMiB);  // They take 1.5 MiB.
   });
 }
 
