@@ -30,7 +30,7 @@ struct Tuning {
   /// options' tuning had, for this device and for others.
   std::string text;
 
-  double untuned_milliseconds = 0;  ///< The sum of the kernels' times.
+  double untuned_milliseconds = 0;  ///< The device's time for one run, less copies.
   double tuned_milliseconds = 0;
   std::vector<Trial> trials;
 };

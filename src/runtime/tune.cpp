@@ -19,6 +19,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kMostRounds = 100;
 constexpr std::size_t kSurveyRounds = 12;  // Before any looks near the best.
 constexpr int kTimedRuns = 4;
+constexpr int kWholeRuns = 12;
 constexpr std::chrono::milliseconds kLongestWait{1000};  // A clock can take 0.4 s to climb.
 constexpr double kSteady = 1.1;                          // Of the control's best time.
 
@@ -75,6 +76,17 @@ std::optional<double> time_of(const std::string& problem, const Schedule& schedu
   return total / passes * (schedule.split > 1 ? 2 : 1);
 }
 
+double device_time(const Session& session, const Tensors& inputs) {
+  session.run(inputs);
+  return session.statistics().device_milliseconds;
+}
+
+SessionOptions untuned(SessionOptions options) {
+  options.schedule.clear();
+  options.tuning.clear();
+  return options;
+}
+
 /// How many of their settings differ.
 int distance(const Schedule& a, const Schedule& b) {
   return (a.tile_m != b.tile_m) + (a.tile_n != b.tile_n) + (a.tile_k != b.tile_k) +
@@ -110,7 +122,11 @@ class Tuner {
  public:
   Tuner(const Device& device, const Model& model, const Tensors& inputs,
         const SessionOptions& options)
-      : session_(device, model, options), control_(device, model, options), options_(options) {
+      : session_(device, model, options),
+        control_(device, model, untuned(options)),
+        options_(options),
+        file_(options.tuning),
+        winners_(file_.of(device.info())) {
     for (const auto& [name, tensor] : inputs) inputs_.emplace(name, device.upload(tensor));
   }
 
@@ -138,13 +154,13 @@ class Tuner {
         search.consider(search.heuristic, *time * kLeastGain);
     }
     // Winners of different rounds may round differently together, and tip an ArgMax.
-    if (!settle_on(&Search::best)) settle_on(&Search::in_best_round);
-    TuningFile file(options_.tuning);
-    for (const auto& [problem, search] : searches_)
-      file.of(session_.state()->device->gpu().info())[problem] = search.present;
-    result_.text = file.contents();
-    result_.tuned_milliseconds = time_round();
-    result_.untuned_milliseconds = total_time(untuned_);
+    for (const auto choice : {&Search::best, &Search::in_best_round, &Search::heuristic}) {
+      for (auto& [problem, search] : searches_) search.present = search.*choice;
+      replan();
+      if (is_right() && outruns_control()) break;
+    }
+    for (const auto& [problem, search] : searches_) winners_[problem] = search.present;
+    result_.text = file_.contents();
     return result_;
   }
 
@@ -154,19 +170,21 @@ class Tuner {
     Program& program = session_.state()->program;
     program.replan([this, &program](const Problem& problem) {
       const auto [entry, is_new] = searches_.try_emplace(to_string(problem));
-      if (is_new) {
-        entry->second.untried = candidates(problem, program.caps());
-        entry->second.advance(false);
-        entry->second.heuristic = entry->second.best = entry->second.present;
-      }
+      if (is_new) entry->second = begin_search(problem, program.caps());
       return entry->second.present;
     });
   }
 
-  bool settle_on(Schedule Search::* schedule) {
-    for (auto& [problem, search] : searches_) search.present = search.*schedule;
-    replan();
-    return is_right();
+  /// It starts at the heuristic's choice, and goes on to any earlier winner.
+  Search begin_search(const Problem& problem, const Capabilities& caps) const {
+    Search search{.untried = candidates(problem, caps)};
+    search.advance(false);
+    search.heuristic = search.best = search.present;
+    const auto earlier = winners_.find(to_string(problem));
+    if (earlier != winners_.end() && earlier->second != search.heuristic &&
+        !objection(earlier->second, problem, caps))
+      search.untried.insert(search.untried.begin(), earlier->second);
+    return search;
   }
 
   bool is_right() const {
@@ -183,10 +201,10 @@ class Tuner {
     return total_time(kernels) <= kSteady * best_control_milliseconds_;
   }
 
-  /// Times the present schedules, and returns the total. A GPU can be several times slower for a
-  /// while, as when it has idled. So the control runs in turn with them, until it has been up to
-  /// speed for several runs. That also gives the heuristic's choices many chances.
-  double time_round() {
+  /// A GPU can be several times slower for a while, as when it has idled. So the control runs in
+  /// turn with the present schedules, until it has been up to speed for several runs. That also
+  /// gives the heuristic's choices many chances.
+  std::vector<KernelTime> profile_at_speed() {
     const Clock::time_point deadline = Clock::now() + kLongestWait;
     std::vector<KernelTime> kernels;
     for (int run = 0; run < kTimedRuns;) {
@@ -195,6 +213,12 @@ class Tuner {
       if (Clock::now() > deadline) best_control_milliseconds_ = INFINITY;
       if (control_is_steady()) ++run;
     }
+    return kernels;
+  }
+
+  /// Times the present schedules, and returns the total.
+  double time_round() {
+    const std::vector<KernelTime> kernels = profile_at_speed();
     const bool is_best_round = total_time(kernels) < best_round_milliseconds_;
     if (is_best_round) best_round_milliseconds_ = total_time(kernels);
     for (auto& [problem, search] : searches_) {
@@ -207,13 +231,29 @@ class Tuner {
     return total_time(kernels);
   }
 
+  /// Timing a dispatch alone adds to its cost, which flatters schedules that have fewer of them. So
+  /// whole runs have the last word.
+  bool outruns_control() {
+    profile_at_speed();
+    double tuned = INFINITY, control = INFINITY;
+    for (int run = 0; run < kWholeRuns; ++run) {
+      control = std::min(control, device_time(control_, inputs_));
+      tuned = std::min(tuned, device_time(session_, inputs_));
+    }
+    result_.tuned_milliseconds = tuned;
+    result_.untuned_milliseconds = control;
+    return tuned <= control;
+  }
+
   Session session_;
-  Session control_;                  // Its schedules never change.
+  Session control_;                  // It keeps the heuristic's schedules.
   std::vector<KernelTime> untuned_;  // The least time of each of its kernels.
   double best_control_milliseconds_ = INFINITY;
   double best_round_milliseconds_ = INFINITY;
   Tensors inputs_;  // On the device, which slows its clock if it waits for copies.
   const SessionOptions& options_;
+  TuningFile file_;
+  Winners& winners_;  // Its section for this device.
   Tensors expected_;
   std::map<std::string, Search> searches_;
   Tuning result_;
