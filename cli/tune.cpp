@@ -66,7 +66,7 @@ int execute(const TuneCommand& command) {
   if (command.json) {
     print_json(tuning, device);
   } else {
-    fmt::println("kernels take {:.3f} ms tuned and {:.3f} ms untuned, after {} trials on {}",
+    fmt::println("a run takes {:.3f} ms tuned and {:.3f} ms untuned, after {} trials on {}",
                  tuning.tuned_milliseconds, tuning.untuned_milliseconds, tuning.trials.size(),
                  describe(device.info()));
   }

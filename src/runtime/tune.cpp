@@ -19,7 +19,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t kMostRounds = 100;
 constexpr std::size_t kSurveyRounds = 12;  // Before any looks near the best.
 constexpr int kTimedRuns = 4;
-constexpr int kWholeRuns = 12;
+constexpr int kWholeRuns = 8;
 constexpr std::chrono::milliseconds kLongestWait{1000};  // A clock can take 0.4 s to climb.
 constexpr double kSteady = 1.1;                          // Of the control's best time.
 
@@ -77,12 +77,11 @@ std::optional<double> time_of(const std::string& problem, const Schedule& schedu
 }
 
 double device_time(const Session& session, const Tensors& inputs) {
-  session.run(inputs);
+  session.run(inputs, {.seed = 0});
   return session.statistics().device_milliseconds;
 }
 
 SessionOptions untuned(SessionOptions options) {
-  options.schedule.clear();
   options.tuning.clear();
   return options;
 }
@@ -99,6 +98,7 @@ struct Search {
   std::vector<Schedule> untried;  ///< The most promising first.
   Schedule present = {};
   Schedule heuristic = {};
+  Schedule earlier = {};  ///< The winner in the given tuning, or else the heuristic's choice.
   Schedule best = {};
   Schedule in_best_round = {};
   double best_milliseconds = INFINITY;
@@ -134,7 +134,8 @@ class Tuner {
     const Clock::time_point start = Clock::now();
     replan();
     expected_ = session_.run(inputs_, {.seed = 0});
-    if (time_round() == 0) fail(ErrorKind::unsupported, "this device has no timer to tune with");
+    if (time_round() == 0 && !searches_.empty())
+      fail(ErrorKind::unsupported, "this device has no timer to tune with");
 
     std::size_t rounds = 1;
     for (const auto& entry : searches_)
@@ -153,18 +154,15 @@ class Tuner {
       if (const auto time = time_of(problem, search.heuristic, untuned_))
         search.consider(search.heuristic, *time * kLeastGain);
     }
-    // Winners of different rounds may round differently together, and tip an ArgMax.
-    for (const auto choice : {&Search::best, &Search::in_best_round, &Search::heuristic}) {
-      for (auto& [problem, search] : searches_) search.present = search.*choice;
-      replan();
-      if (is_right() && outruns_control()) break;
-    }
-    for (const auto& [problem, search] : searches_) winners_[problem] = search.present;
+    const Finalist winner = play_off();
+    for (const auto& [problem, search] : searches_) winners_[problem] = search.*winner;
     result_.text = file_.contents();
     return result_;
   }
 
  private:
+  using Finalist = Schedule Search::*;  ///< One schedule for each problem.
+
   void replan() {
     const auto held = session_.state()->device->lock();
     Program& program = session_.state()->program;
@@ -179,11 +177,12 @@ class Tuner {
   Search begin_search(const Problem& problem, const Capabilities& caps) const {
     Search search{.untried = candidates(problem, caps)};
     search.advance(false);
-    search.heuristic = search.best = search.present;
-    const auto earlier = winners_.find(to_string(problem));
-    if (earlier != winners_.end() && earlier->second != search.heuristic &&
-        !objection(earlier->second, problem, caps))
-      search.untried.insert(search.untried.begin(), earlier->second);
+    search.heuristic = search.earlier = search.best = search.in_best_round = search.present;
+    const auto stored = winners_.find(to_string(problem));
+    if (stored != winners_.end() && !objection(stored->second, problem, caps))
+      search.earlier = stored->second;
+    if (search.earlier != search.heuristic)
+      search.untried.insert(search.untried.begin(), search.earlier);
     return search;
   }
 
@@ -231,18 +230,40 @@ class Tuner {
     return total_time(kernels);
   }
 
-  /// Timing a dispatch alone adds to its cost, which flatters schedules that have fewer of them. So
-  /// whole runs have the last word.
-  bool outruns_control() {
+  /// The time of a whole run with the present schedules, as a share of the control's.
+  double share_of_control() {
     profile_at_speed();
-    double tuned = INFINITY, control = INFINITY;
+    double present = INFINITY, control = INFINITY;
     for (int run = 0; run < kWholeRuns; ++run) {
       control = std::min(control, device_time(control_, inputs_));
-      tuned = std::min(tuned, device_time(session_, inputs_));
+      present = std::min(present, device_time(session_, inputs_));
     }
-    result_.tuned_milliseconds = tuned;
-    result_.untuned_milliseconds = control;
-    return tuned <= control;
+    result_.untuned_milliseconds = std::min(result_.untuned_milliseconds, control);
+    return present / control;
+  }
+
+  /// Timing a dispatch alone adds to its cost, which flatters schedules that have fewer of them. So
+  /// whole runs have the last word.
+  Finalist play_off() {
+    result_.untuned_milliseconds = device_time(control_, inputs_);
+    Finalist leader = &Search::heuristic;
+    double least_share = 1;
+    for (const Finalist rival : {&Search::earlier, &Search::best, &Search::in_best_round}) {
+      const auto same = [&](const auto& entry) {
+        return entry.second.*rival == entry.second.*leader;
+      };
+      if (std::ranges::all_of(searches_, same)) continue;
+      for (auto& [problem, search] : searches_) search.present = search.*rival;
+      replan();
+      // Winners of different rounds may round differently together, and tip an ArgMax.
+      if (!is_right()) continue;
+      if (const double share = share_of_control(); share < least_share) {
+        leader = rival;
+        least_share = share;
+      }
+    }
+    result_.tuned_milliseconds = least_share * result_.untuned_milliseconds;
+    return leader;
   }
 
   Session session_;
@@ -263,6 +284,10 @@ class Tuner {
 
 Tuning tune(const Device& device, const Model& model, const Tensors& inputs,
             const SessionOptions& session, const TuneOptions& options) {
+  if (session.baseline || !session.schedule.empty()) {
+    fail(ErrorKind::invalid_input,
+         "tuning chooses the schedules, so it cannot be given one, or the baseline");
+  }
   return Tuner(device, model, inputs, session).run(options);
 }
 

@@ -162,6 +162,19 @@ def test_tune_leaves_another_kind_of_file_alone(dense):
     assert Path("notes.txt").read_text() == "my notes"
 
 
+@pytest.mark.parametrize("fixed", [["--baseline"], ["--schedule", "pull"]])
+def test_tune_refuses_fixed_schedules(dense, fixed):
+    assert "chooses the schedules" in refusal("tune", dense, "-o", "tuning.txt", *fixed)
+    assert not Path("tuning.txt").exists()
+
+
+@pytest.mark.parametrize("node", ["Identity", "Relu"])
+def test_a_model_with_no_products_tunes_to_no_schedules(node):
+    model = save_model(f"(float[3] x) => (float[3] y) {{ y = {node}(x) }}")
+    assert json.loads(tilewright("tune", model, "-o", "t.txt", "--json").stdout)["trials"] == []
+    assert "\t" not in Path("t.txt").read_text()
+
+
 def test_a_schedule_is_used_or_refused(dense):
     schedule = "registers tile=32x32x8 work=4x4"
     assert schedule in tilewright("profile", dense, "--schedule", schedule).stdout

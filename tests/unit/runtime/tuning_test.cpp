@@ -35,19 +35,36 @@ class MiscompilingGpu final : public ForwardingGpu {
   bool has_compiled_ = false;
 };
 
-/// Its timer gives 1 ms to the pipeline that ran first, which is the heuristic's. Any other takes
-/// half of that when it is timed alone, and the given time in a whole run.
+struct Milliseconds {
+  double alone;
+  double in_whole_run;
+};
+
+/// Its timer gives 1 ms to the pipeline that ran first, which is the heuristic's. The others take
+/// the given times in the order of their first runs, and the last time serves for all the rest.
 class InventedTimeGpu final : public ForwardingGpu {
  public:
-  InventedTimeGpu(const Device& real, double in_whole_run)
-      : ForwardingGpu(real), in_whole_run_(in_whole_run) {}
+  InventedTimeGpu(const Device& real, std::vector<Milliseconds> others)
+      : ForwardingGpu(real), costs_(std::move(others)) {
+    costs_.insert(costs_.begin(), {1, 1});
+  }
+
+  void compile(std::vector<Shader> shaders, Compiled done) override {
+    auto noted = [this, shaders, done = std::move(done)](const std::exception_ptr& error,
+                                                         const Pipelines& pipelines) {
+      for (std::size_t i = 0; i < pipelines.size(); ++i)
+        sources_[pipelines[i].get()] = shaders[i].source;
+      done(error, pipelines);
+    };
+    ForwardingGpu::compile(std::move(shaders), std::move(noted));
+  }
 
   std::shared_ptr<Recording> record(std::vector<Dispatch> dispatches, Timing timing) override {
-    if (first_ == nullptr) first_ = dispatches.front().pipeline;
-    const bool alone = timing == Timing::each;
-    const double others = alone ? 0.5 : in_whole_run_;
-    std::vector<double> times(alone ? dispatches.size() : 1);
-    times.front() = dispatches.front().pipeline == first_ ? 1 : others;
+    const std::string& source = sources_.at(dispatches.front().pipeline.get());
+    const std::size_t turn = turns_.try_emplace(source, turns_.size()).first->second;
+    const Milliseconds cost = costs_[std::min(turn, costs_.size() - 1)];
+    std::vector<double> times(timing == Timing::each ? dispatches.size() : 1);
+    times.front() = timing == Timing::each ? cost.alone : cost.in_whole_run;
     const auto recording = ForwardingGpu::record(std::move(dispatches), timing);
     times_[recording.get()] = std::move(times);
     return recording;
@@ -60,10 +77,15 @@ class InventedTimeGpu final : public ForwardingGpu {
   }
 
  private:
-  double in_whole_run_;
-  std::shared_ptr<Pipeline> first_;
+  std::vector<Milliseconds> costs_;
+  std::map<const Pipeline*, std::string> sources_;
+  std::map<std::string, std::size_t> turns_;
   std::map<const Recording*, std::vector<double>> times_;
 };
+
+Device with_times(const Device& real, std::vector<Milliseconds> others) {
+  return meddled<InventedTimeGpu>(real, std::move(others)).first;
+}
 
 Tuning tune_product(const Device& device, const SessionOptions& session = {},
                     const TuneOptions& options = {.budget = std::chrono::milliseconds(1)}) {
@@ -90,25 +112,33 @@ TEST_CASE("tuning never times a schedule whose answers are wrong") {
 
 TEST_CASE("a schedule that is fastest alone wins only if whole runs are faster too") {
   const Device real({.backend = Backend::vulkan});
-  const Tuning gain = tune_product(meddled<InventedTimeGpu>(real, 0.75).first);
+  const Tuning gain = tune_product(with_times(real, {{0.5, 0.75}}));
   CHECK(winner(gain, real) == gain.trials.at(1).schedule);
   CHECK(gain.tuned_milliseconds == 0.75);
   CHECK(gain.untuned_milliseconds == 1);
 
-  const Tuning loss = tune_product(meddled<InventedTimeGpu>(real, 1.25).first);
+  const Tuning loss = tune_product(with_times(real, {{0.5, 1.25}}));
   CHECK(winner(loss, real) == loss.trials.at(0).schedule);
   CHECK(loss.tuned_milliseconds == 1);
 }
 
-TEST_CASE("tuning again, however briefly, keeps a winner that is still the fastest") {
+TEST_CASE("tuning again keeps an earlier winner, unless whole runs are faster without it") {
   const Device real({.backend = Backend::vulkan});
-  const auto device = [&] { return meddled<InventedTimeGpu>(real, 0.75).first; };
   const std::string earlier = "registers tile=8x12x4 work=2x4";
   TuningFile file("");
-  file.of(real.info())[tune_product(device()).trials.front().problem] = parse_schedule(earlier);
-  const Tuning again = tune_product(device(), {.tuning = file.contents()});
-  CHECK(winner(again, real) == earlier);
-  CHECK(again.untuned_milliseconds == 1);
+  file.of(real.info())[tune_product(real).trials.front().problem] = parse_schedule(earlier);
+  const auto again = [&](Milliseconds rivals) {
+    return tune_product(with_times(real, {{0.75, 0.75}, rivals}), {.tuning = file.contents()},
+                        {.budget = std::chrono::minutes(1)});
+  };
+
+  const Tuning kept = again({.alone = 0.5, .in_whole_run = 0.875});
+  CHECK(winner(kept, real) == earlier);
+  CHECK(kept.tuned_milliseconds == 0.75);
+  CHECK(kept.untuned_milliseconds == 1);
+
+  const Tuning replaced = again({.alone = 0.5, .in_whole_run = 0.5});
+  CHECK(winner(replaced, real) == replaced.trials.at(2).schedule);
 }
 
 }  // namespace
