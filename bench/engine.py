@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from workload import Figures, Workload
+from profiles import by_kernel
+from workers import Figures
+from workload import Workload
 
 
 def call(command: list[object], timeout: float, **variables: str) -> Figures:
@@ -70,14 +72,9 @@ class Engine:
 
     def append_profile(self, path: Path) -> None:
         """Writes the time of each kind of kernel, slowest first."""
-        by_kernel: dict[str, list[Figures]] = {}
-        for dispatch in self.command("profile")["dispatches"]:
-            by_kernel.setdefault(dispatch["kernel"], []).append(dispatch)
-        rows = [
-            (sum(d["ms"] for d in same), len(same), kernel, " ".join(same[0]["nodes"][:6]))
-            for kernel, same in by_kernel.items()
-        ]
-        title = f"{self.workload} {self.precision} {self.backend}: {sum(r[0] for r in rows):.4f} ms"
-        lines = [f"{ms:9.4f} {n:3}x {kernel}: {nodes}" for ms, n, kernel, nodes in sorted(rows)]
+        dispatches = self.command("profile")["dispatches"]
+        total = sum(each["ms"] for each in dispatches)
+        title = f"{self.workload} {self.precision} {self.backend}: {total:.4f} ms"
+        lines = by_kernel((each["kernel"], each["nodes"], each["ms"]) for each in dispatches)
         with path.open("a") as file:
-            print(title, *reversed(lines), "", sep="\n", file=file)
+            print(title, *lines, "", sep="\n", file=file)

@@ -14,7 +14,7 @@ from decoder import export_decoder, reference_tokens
 from engine import call
 from entries import as_if_trained
 from transformers import GPT2Config, GPT2LMHeadModel
-from workload import Figures
+from workers import Figures
 
 PROMPT = [464, 2068, 7586, 21831, 18045, 625, 262, 16931]
 COUNT = 64

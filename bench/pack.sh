@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packs the built programs and provider, their libraries, the benchmark and MiniLM's graph for an
+# Packs the built programs and Python packages, their libraries, the benchmark and MiniLM's graph for an
 # x86-64 Linux machine that has a GPU driver and PyTorch, but no network. There, unpack the archive
 # and source tilewright/activate.
 #
@@ -57,16 +57,14 @@ done
 copy_libraries "$pack/lib" "${programs[@]}"
 cp -r "$1/tests/layers" "$pack"
 
-# The provider, if it was built, is for `run.py --peers provider`. It loads into Python, and so gets
-# the machine's own C++ library.
-if provider=$(compgen -G "$1/python/onnxruntime_ep_tilewright/*.so"); then
-  package=$pack/bench/onnxruntime_ep_tilewright
-  mkdir "$package"
-  cp "${provider%/*}/__init__.py" "$package"
-  copy_library "$package" "$provider"
-  copy_libraries "$pack/lib" "$provider"
+# Python's packages get the machine's own C++ library. The provider is there only if it was built.
+for module in "$1"/python/*/*.so; do
+  package=$pack/bench/$(basename "${module%/*}")
+  cp -rL "${module%/*}" "$package"
+  copy_library "$package" "$module"
+  copy_libraries "$pack/lib" "$module"
   patchelf --set-rpath "\$ORIGIN/../../lib" "$package"/*.so
-fi
+done
 
 # These are opened at run time, by the peers too. NVIDIA's Vulkan driver needs EGL.
 loaders=("$CONDA_PREFIX"/lib/{libvulkan.so.1,libEGL.so.1,libGLESv2.so.2})
@@ -89,5 +87,5 @@ END
 cp -r "$bench"/*.py "$bench/layers" "$pack/bench"
 python "$bench/minilm.py" strip "$pack/minilm.onnx"
 (source "$pack/activate" && tilewright --version)
-tar -C "$stage" --exclude __pycache__ -c tilewright | xz -1 -T0 >"$archive"
+tar -C "$stage" --exclude __pycache__ -c tilewright | xz --x86 --lzma2=preset=1,dict=64MiB,mf=hc4 >"$archive"
 du -h "$archive"

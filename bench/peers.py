@@ -3,10 +3,7 @@
 import copy
 import functools
 import gc
-import itertools
 import os
-import statistics
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -16,54 +13,15 @@ import onnxruntime
 import torch
 from accuracy import Array
 from onnxruntime.transformers.float16 import convert_float_to_float16
+from timing import captured, device_ms, median_ms
 from torch import Tensor, nn
-from workload import Figures, Workload
-
-WARMUPS = 5
-
-
-def median_ms(call: Callable[[], object], runs: int) -> float:
-    times = []
-    for _ in range(WARMUPS + runs):
-        start = time.perf_counter()
-        call()
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times[WARMUPS:])
-
-
-def device_ms(launch: Callable[[], object], runs: int) -> float:
-    """Launches run back to back, so that the time between two events is the device's alone."""
-    events = [torch.cuda.Event(enable_timing=True) for _ in range(WARMUPS + runs + 1)]
-    for event in events:
-        launch()
-        event.record()
-    torch.cuda.synchronize()
-    times: list[float] = [a.elapsed_time(b) for a, b in itertools.pairwise(events[WARMUPS:])]
-    return statistics.median(times)
+from workers import Figures
+from workload import Workload
 
 
 @functools.lru_cache(maxsize=1)
 def host_model(workload: Workload) -> nn.Module:
     return workload.entry.build_model(workload.size)
-
-
-def captured(forward: Callable[[], Tensor]) -> Callable[[], Tensor]:
-    """The same work as a CUDA graph."""
-    stream = torch.cuda.Stream()
-    stream.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(stream):
-        for _ in range(3):
-            forward()
-    torch.cuda.synchronize()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph, stream=stream):
-        output = forward()
-
-    def replay() -> Tensor:
-        graph.replay()
-        return output
-
-    return replay
 
 
 @torch.no_grad()

@@ -44,6 +44,7 @@ def parse_options() -> argparse.Namespace:
         parser.add_argument(name, type=some_of(choices), default=default, help=",".join(choices))
 
     add_list("--entries", list(ENTRIES), ",".join(DEFAULT_SUITE))
+    add_list("--files", ["float", "int8"], "float")
     add_list("--precisions", ["f32", "f16"], "f32,f16")
     add_list("--backends", ["vulkan", "webgpu", "gles"], "vulkan")
     add_list("--peers", [*PEERS, "baseline"], "eager,graph,copy,baseline")
@@ -107,9 +108,14 @@ def measure(workload: Workload, precision: str, worker: Worker, options: argpars
     peers = {
         name: noted(name, worker.call(time_peer, workload, precision, options.runs))
         for name, time_peer in PEERS.items()
-        if name in options.peers and (bandwidth or name != "copy")
+        if name in options.peers and (bandwidth or name != "copy") and not workload.int8
     }
-    key = {"entry": workload.name, "size": workload.size, "precision": precision}
+    key = {
+        "entry": workload.name,
+        "size": workload.size,
+        "int8": workload.int8,
+        "precision": precision,
+    }
     return key | {"tilewright": ours, "peers": peers}
 
 
@@ -117,9 +123,10 @@ def benchmark(options: argparse.Namespace, worker: Worker) -> bool:
     """Whether every model was exported, and every answer of Tilewright's was right."""
     start = time.monotonic()
     workloads = [
-        Workload(name, size, options.work)
+        Workload(name, size, options.work, int8=file == "int8")
         for name in options.entries
         for size in (options.batches if ENTRIES[name].batched else [options.side])
+        for file in options.files
     ]
     ready = prepare(workloads, options.timeout)
     print(f"{len(ready)} models ready in {time.monotonic() - start:.0f} s")

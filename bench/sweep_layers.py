@@ -1,27 +1,29 @@
-"""Times single layers beside PyTorch, worst first. The `tilewright` command must be on PATH."""
+"""Times single layers beside PyTorch, worst first."""
 
 import argparse
 import contextlib
+import fcntl
+import functools
 import json
 import os
+import queue
 import re
 import statistics
 import sys
-import tempfile
 import warnings
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
-import onnx
+import tilewright
 import torch
 from accuracy import Array, accuracy
-from engine import call
 from layers import LAYERS
-from peers import captured, device_ms, median_ms
-from workers import Worker, attempt
-from workload import Figures
+from profiles import by_kernel
+from timing import WARMUPS, captured, device_ms, median_ms
+from workers import Figures, Worker
 
 RESULTS_VERSION = 1
 
@@ -38,10 +40,11 @@ class Result:
     pytorch_ms: float = 0
     dispatches: int = 0
     failure: str | None = None
+    kernels: list[str] = field(default_factory=list)
 
     @property
     def speedup(self) -> float:
-        return 0 if self.failure else self.pytorch_ms / self.ours_ms
+        return 0 if self.failure or not self.ours_ms else self.pytorch_ms / self.ours_ms
 
     @property
     def is_slow(self) -> bool:
@@ -63,9 +66,23 @@ def parse_options() -> argparse.Namespace:
     add("--backend", choices=["vulkan", "webgpu", "gles"], default="vulkan", help="Tilewright's")
     add("--check", action="store_true", help="only compare the answers, with PyTorch on the CPU")
     add("--runs", type=int, default=30, help="timed runs")
-    add("--timeout", type=float, default=120, help="seconds for one side of one layer")
-    add("--out", type=Path, default=Path("build/bench"), help="folder for layers.json")
+    add("--workers", type=int, default=os.cpu_count(), help="processes, which take turns to time")
+    add("--timeout", type=float, default=120, help="seconds for one layer")
+    add(
+        "--out",
+        type=Path,
+        default=Path("build/bench"),
+        help="folder for layers.json, with profiles",
+    )
     return parser.parse_args()
+
+
+@contextlib.contextmanager
+def turn_on_gpu() -> Iterator[None]:
+    """Workers make their inputs and compile side by side, but only one at a time runs anything."""
+    with open(__file__) as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def waits_for_device(forward: Callable[[], object]) -> bool:
@@ -81,7 +98,9 @@ def waits_for_device(forward: Callable[[], object]) -> bool:
 
 
 @torch.no_grad()
-def run_pytorch(name: str, device: str, runs: int, capture: bool) -> Figures:
+def run_pytorch(
+    name: str, arrays: dict[str, Array], device: str, runs: int, capture: bool
+) -> Figures:
     """The layer's outputs and time. Tilewright's results repeat exactly, so PyTorch's must too."""
     warnings.simplefilter("ignore")
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"  # cuBLAS is deterministic only with this.
@@ -91,32 +110,45 @@ def run_pytorch(name: str, device: str, runs: int, capture: bool) -> Figures:
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cuda.matmul.allow_tf32 = False
 
-    layer = LAYERS[name]
-    arrays = layer.sample(weights=True) | layer.sample(weights=False)
     tensors = {key: torch.from_numpy(array).to(device) for key, array in arrays.items()}
 
     def forward() -> tuple[torch.Tensor, ...]:
-        return layer.forward(tensors)
+        return LAYERS[name].forward(tensors)
 
-    outputs = [output.cpu().numpy() for output in forward()]
-    if device == "cpu":
-        return {"outputs": outputs, "ms": median_ms(forward, runs)}
-    launch = captured(forward) if capture and not waits_for_device(forward) else forward
-    return {"outputs": outputs, "ms": device_ms(launch, runs)}
+    with turn_on_gpu():
+        outputs = forward()
+        if device == "cpu":
+            milliseconds = median_ms(forward, runs)
+        else:
+            launch = captured(forward) if capture and not waits_for_device(forward) else forward
+            milliseconds = device_ms(launch, runs)
+    return {"outputs": [output.cpu().numpy() for output in outputs], "ms": milliseconds}
 
 
-def run_tilewright(name: str, options: argparse.Namespace) -> Figures:
-    layer = LAYERS[name]
-    model = layer.model()
-    with tempfile.TemporaryDirectory() as folder:
-        file, inputs, outputs = (Path(folder, n) for n in ["layer.onnx", "in.npz", "out.npz"])
-        onnx.save(model, file)
-        np.savez(inputs, allow_pickle=False, **layer.sample(weights=False))
-        runs = ["--runs", 1, "--warmups", 0] if options.check else ["--runs", options.runs]
-        command = ["tilewright", "bench", file, "-i", inputs, "-o", outputs, "--json", *runs]
-        figures = call([*command, "--backend", options.backend], options.timeout)
-        with np.load(outputs) as arrays:
-            return figures | {"outputs": [arrays[output.name] for output in model.graph.output]}
+@functools.cache
+def device_of(backend: str) -> tilewright.Device:
+    return tilewright.Device(backend)
+
+
+def run_tilewright(name: str, inputs: dict[str, Array], backend: str, runs: int) -> Figures:
+    device = device_of(backend)
+    session = tilewright.InferenceSession(LAYERS[name].model().SerializeToString(), device=device)
+    session.prepare({key: array.shape for key, array in inputs.items()})
+    feed = {key: tilewright.OrtValue.ortvalue_from_numpy(a, device) for key, a in inputs.items()}
+    names = {each.name for each in session.get_outputs()}
+    with turn_on_gpu():
+        times = []
+        for _ in range(WARMUPS + runs):
+            outputs = session.run_with_ort_values(None, feed, device_outputs=names)
+            times.append(session.statistics().device_milliseconds)
+        dispatches = session.statistics().dispatches
+        profile = session.profile(feed) if times[-1] else []
+    return {
+        "outputs": [output.numpy() for output in outputs],
+        "ms": statistics.median(times[WARMUPS:]),
+        "dispatches": dispatches,
+        "kernels": by_kernel((each.kernel, each.nodes, each.milliseconds) for each in profile),
+    }
 
 
 def disagreement(actual: Array, expected: Array) -> str | None:
@@ -129,27 +161,38 @@ def disagreement(actual: Array, expected: Array) -> str | None:
     return None if found.holds("f16" if expected.itemsize == 2 else "f32") else str(found)
 
 
-def measure(name: str, worker: Worker, options: argparse.Namespace) -> Result:
+def compare(name: str, options: argparse.Namespace, capture: bool) -> Figures:
     device, runs = ("cpu", 1) if options.check else ("cuda", options.runs)
-    theirs = worker.call(run_pytorch, name, device, runs, True)
-    if "failed" in theirs and device == "cuda":  # Some libraries' calls cannot be captured.
-        theirs = worker.call(run_pytorch, name, device, runs, False)
-    ours = attempt(run_tilewright, name, options)
-    for side, figures in [("Tilewright", ours), ("PyTorch", theirs)]:
-        if "failed" in figures:
-            return Result(name, failure=f"{side}: {figures['failed']}")
+    inputs = LAYERS[name].sample(weights=False)
+    theirs = run_pytorch(name, LAYERS[name].sample(weights=True) | inputs, device, runs, capture)
+    ours = run_tilewright(name, inputs, options.backend, runs)
     for actual, expected in zip(ours["outputs"], theirs["outputs"], strict=True):
         if failure := disagreement(actual, expected):
-            return Result(name, failure=failure)
-    # Not every device has timestamps.
-    return Result(name, ours["device_ms"] or ours["latency_ms"], theirs["ms"], ours["dispatches"])
+            return {"failure": failure}
+    return {
+        "ours_ms": ours["ms"],
+        "pytorch_ms": theirs["ms"],
+        "dispatches": ours["dispatches"],
+        "kernels": ours["kernels"],
+    }
+
+
+def measure(name: str, idle: queue.SimpleQueue[Worker], options: argparse.Namespace) -> Result:
+    worker = idle.get()
+    figures = worker.call(compare, name, options, True)
+    if "failed" in figures:  # Some libraries' calls cannot be captured.
+        figures = worker.call(compare, name, options, False)
+    idle.put(worker)
+    return (
+        Result(name, failure=figures["failed"]) if "failed" in figures else Result(name, **figures)
+    )
 
 
 def report(results: list[Result]) -> bool:
     """Prints the table, and returns whether the sweep is fast enough."""
     print(f"\n{'':40}{'ours ms':>10}{'PyTorch':>10}{'speed-up':>9}{'disp':>6}")
     print(*sorted(results, key=lambda result: result.speedup), sep="\n")
-    timed = [result for result in results if not result.failure]
+    timed = [result for result in results if result.speedup]
     mean = statistics.geometric_mean(result.speedup for result in timed) if timed else 0
     slow = sum(result.is_slow for result in timed)
     print(f"geometric mean {mean:.2f}x over {len(timed)} layers; the goal is {LEAST_MEAN_SPEEDUP}x")
@@ -164,9 +207,13 @@ def main() -> int:
         sys.exit(f"no layer's name matches {options.pattern}")
     options.out.mkdir(parents=True, exist_ok=True)
     results = []
-    with contextlib.closing(Worker(options.timeout, "spawn")) as worker:
-        for name in names:
-            results.append(measure(name, worker, options))
+    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+    with contextlib.ExitStack() as stack:
+        for _ in range(options.workers):
+            idle.put(stack.enter_context(contextlib.closing(Worker(options.timeout, "spawn"))))
+        threads = stack.enter_context(ThreadPoolExecutor(options.workers))
+        for result in threads.map(lambda name: measure(name, idle, options), names):
+            results.append(result)
             print(results[-1], flush=True)
             # What has been measured survives a run that is cut short.
             rows = {"version": RESULTS_VERSION, "rows": [asdict(result) for result in results]}

@@ -24,8 +24,8 @@ def speedup(row: Row, backend: str, peer: str) -> float | None:
 
 def describe(row: Row, backend: str) -> str:
     ours = row["tilewright"][backend]
-    title = f"{row['entry']}-{row['size']}"
-    line = f"{title:17}{row['precision']:4}{backend:7}"
+    title = f"{row['entry']}-{row['size']}{'-int8' if row['int8'] else ''}"
+    line = f"{title:20}{row['precision']:4}{backend:7}"
     if "failed" in ours:
         line += "FAILED"
     else:
@@ -61,7 +61,7 @@ def describe(row: Row, backend: str) -> str:
 def means(rows: list[Row], peers: list[str]) -> list[str]:
     """Geometric means of the speed-ups on whole models."""
     lines = []
-    models = [row for row in rows if ENTRIES[row["entry"]].batched]
+    models = [row for row in rows if ENTRIES[row["entry"]].batched and not row["int8"]]
     for precision, backend in sorted(
         {(r["precision"], b) for r in models for b in r["tilewright"]}
     ):
@@ -81,6 +81,6 @@ def table(rows: list[Row], peers: list[str]) -> str:
     devices = sorted(
         {f"{f['device']}, {f['backend']}, {f['driver']}" for f in ours if "device" in f}
     )
-    heading = f"{'':28}{'check':14}{'host ms':>8}{'gpu ms':>8}{'disp':>5}{'MiB':>6}{'first':>6}"
+    heading = f"{'':31}{'check':14}{'host ms':>8}{'gpu ms':>8}{'disp':>5}{'MiB':>6}{'first':>6}"
     lines = [describe(row, backend) for row in rows for backend in row["tilewright"]]
     return "\n".join([*devices, f"{heading}  peer ms (speed-up)", *lines, *means(rows, peers)])

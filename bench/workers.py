@@ -6,8 +6,10 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, Literal
 
+Figures = dict[str, Any]
 
-def attempt(function: Callable[..., Any], *arguments: object) -> dict[str, Any]:
+
+def attempt(function: Callable[..., Any], *arguments: object) -> Figures:
     """The function's figures, or else why there are none."""
     try:
         return function(*arguments) or {}
@@ -44,18 +46,18 @@ class Worker:
     def submit(self, function: Callable[..., Any], *arguments: object) -> None:
         self.start().send((function, *arguments))
 
-    def result(self) -> dict[str, Any]:
+    def result(self) -> Figures:
         connection = self.start()
         try:
             answered = connection.poll(self.timeout)
-            figures: dict[str, Any] = connection.recv() if answered else {"failed": "timed out"}
+            figures: Figures = connection.recv() if answered else {"failed": "timed out"}
         except (EOFError, ConnectionError):
             figures = {"failed": "the process died"}
         if "failed" in figures:
             self.close()
         return figures
 
-    def call(self, function: Callable[..., Any], *arguments: object) -> dict[str, Any]:
+    def call(self, function: Callable[..., Any], *arguments: object) -> Figures:
         self.submit(function, *arguments)
         return self.result()
 

@@ -3,15 +3,14 @@
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnxruntime
 import torch
 from accuracy import Array, accuracy
 from entries import ENTRIES, Entry
-
-Figures = dict[str, Any]
+from quantize import quantize
+from workers import Figures
 
 
 @dataclass(frozen=True)
@@ -19,9 +18,10 @@ class Workload:
     name: str
     size: int
     work: Path
+    int8: bool = False  # A convolutional network is then a QDQ graph, and any other is dynamic.
 
     def __str__(self) -> str:
-        return f"{self.name}-{self.size}"
+        return f"{self.name}-{self.size}{'-int8' if self.int8 else ''}"
 
     @property
     def entry(self) -> Entry:
@@ -45,7 +45,7 @@ class Workload:
 
     def check(self, precision: str, output: Array) -> Figures:
         found = accuracy(output, self.expected(), self.entry.kind == "classifier")
-        return asdict(found) | {"right": found.holds(precision)}
+        return asdict(found) | {"right": found.holds("f16" if self.int8 else precision)}
 
     def prepare(self, threads: int) -> None:
         """Writes the files, unless they are there."""
@@ -56,8 +56,9 @@ class Workload:
         os.environ.update(CUDA_VISIBLE_DEVICES="", PYTORCH_NVML_BASED_CUDA_CHECK="1")
         torch.set_num_threads(threads)
         inputs = self.entry.build_inputs(self.size)
+        model = self.entry.build_model(self.size)
         torch.onnx.export(
-            self.entry.build_model(self.size),
+            model,
             tuple(inputs.values()),
             self.model,
             input_names=list(inputs),
@@ -66,6 +67,9 @@ class Workload:
         )
         arrays = {name: tensor.numpy() for name, tensor in inputs.items()}
         np.savez(self.inputs, **arrays)
+        if self.int8:
+            convolutional = any(isinstance(each, torch.nn.BatchNorm2d) for each in model.modules())
+            quantize(self.model, self.model, arrays if convolutional else None)
         np.save(self.folder / "partial.npy", reference(self.model, threads).run(None, arrays)[0])
         (self.folder / "partial.npy").replace(self.folder / "expected.npy")
 
