@@ -8,7 +8,7 @@ from accuracy import Array
 from onnxruntime import quantization
 
 
-class OneSample(quantization.CalibrationDataReader):  # type: ignore[misc]
+class OneSample(quantization.CalibrationDataReader):
     def __init__(self, sample: dict[str, Array]) -> None:
         self.samples = [sample]
 
@@ -17,7 +17,7 @@ class OneSample(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 
 def quantize(source: Path, target: Path, sample: dict[str, Array] | None) -> None:
-    """A QDQ graph with the ranges that the sample gives, or with none a dynamically quantised one."""
+    """Writes a QDQ graph with the sample's ranges. With no sample, it quantises dynamically."""
     logging.disable(logging.WARNING)  # It advises a step that these models do not need.
     model = onnx.load(source)
     del model.graph.value_info[:]  # It transposes weights, and leaves their old shapes here.

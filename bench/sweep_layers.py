@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tilewright
@@ -80,7 +81,7 @@ def parse_options() -> argparse.Namespace:
 @contextlib.contextmanager
 def turn_on_gpu() -> Iterator[None]:
     """Workers make their inputs and compile side by side, but only one at a time runs anything."""
-    with open(__file__) as file:
+    with Path(__file__).open() as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
 
@@ -126,7 +127,7 @@ def run_pytorch(
 
 
 @functools.cache
-def device_of(backend: str) -> tilewright.Device:
+def device_of(backend: Any) -> tilewright.Device:
     return tilewright.Device(backend)
 
 
