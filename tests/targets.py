@@ -35,6 +35,12 @@ def without_a_driver(*arguments: object) -> subprocess.CompletedProcess[str]:
     return done
 
 
+def kernels_for(target: str) -> list[str]:
+    """What each dispatch of model.onnx on inputs.npz is, with its schedule."""
+    plan = without_a_driver("inspect", "model.onnx", "-i", "inputs.npz", "--target", target).stdout
+    return [line.split("  ")[2] for line in plan.splitlines() if line.startswith("kernel")]
+
+
 def read_shaders(folder: Path | str) -> dict[str, str]:
     return {path.name: path.read_text() for path in sorted(Path(folder).iterdir())}
 

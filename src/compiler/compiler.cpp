@@ -35,7 +35,8 @@ Compiler::Compiler(Model model, Target target, const DeviceInfo& device,
       target_(std::move(target)),
       fusion_{.half = options.precision == Precision::f16,
               .f32_nodes = options.f32_nodes,
-              .across_operators = !options.baseline},
+              .across_operators = !options.baseline,
+              .around_vectors = !options.baseline && options.schedule.empty()},
       choose_(scheduler(options, device, target_)) {
   target_.caps.narrow_f64 = options.narrow_f64;
   model_.state().require_unchanged();

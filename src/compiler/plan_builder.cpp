@@ -123,8 +123,26 @@ void PlanBuilder::add_in_barrier_groups(std::vector<Step> added, std::vector<Ste
       plan_.slots[slot].last = std::max(plan_.slots[slot].last, group);
     barrier_groups_ = std::max(barrier_groups_, group + 1);
   }
+  delay_steps_of_weights(added);
   std::ranges::stable_sort(added, {}, &Step::barrier_group);
   std::ranges::move(added, std::back_inserter(steps));
+}
+
+/// A step that reads only weights could run first, but then all such results would be held at once.
+/// So it waits until just before the next step, if that alone reads it.
+void PlanBuilder::delay_steps_of_weights(std::vector<Step>& steps) {
+  const auto is_weight = [&](int slot) { return plan_.slots[slot].kind == Kind::weight; };
+  std::unordered_map<int, int> uses;
+  for (const Step& step : steps) {
+    for (const int slot : step.slots) ++uses[slot];
+  }
+  for (std::size_t i = 0; i + 1 < steps.size(); ++i) {
+    const std::span<const int> slots = steps[i].slots;
+    const Step& next = steps[i + 1];
+    if (uses[slots.front()] == 2 && std::ranges::count(next.slots, slots.front()) == 1 &&
+        std::ranges::all_of(slots.subspan(1), is_weight))
+      plan_.slots[slots.front()].first = steps[i].barrier_group = next.barrier_group - 1;
+  }
 }
 
 Step PlanBuilder::begin_loop(const Dim& trips) const {

@@ -36,6 +36,7 @@ class PlanBuilder {
                   bool setup, std::vector<Step>& steps);
   void add_dispatches(GeneratedKernel generated, const Fusion& fusion, bool setup,
                       std::vector<Step>& steps);
+  void delay_steps_of_weights(std::vector<Step>& steps);
   void add_in_barrier_groups(std::vector<Step> added, std::vector<Step>& steps);
   void bind_growing_sizes(const Exprs& sizes, Step& step);
   int slot_of(const KernelBuffer& buffer, const Fusion& fusion, bool setup, bool written);

@@ -17,6 +17,10 @@ using std::numbers::ln2;
 using std::numbers::log2e;
 using std::numbers::pi;
 
+/// Added to a smaller number, this leaves the nearest whole one in the low bits of the sum. GPUs
+/// add up to eight times as fast as they round or convert.
+constexpr double kRoundsToWhole = 0x1.8p23;
+
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
@@ -250,6 +254,10 @@ Expr exact_quotient(const Expr& x, const Expr& y) {
   return select(normal, negate_if((x < 0.0) ^ (y < 0.0), magnitude), x / y);
 }
 
+Expr nearest_integer(const Expr& x, const Expr& low, const Expr& high) {
+  return bitcast(i32, clamp(x, low, high) + kRoundsToWhole) - bitcast(i32, Expr(kRoundsToWhole));
+}
+
 // A rough quotient finds the two whole numbers to choose between. The tie between them has so few
 // bits that its remainder is exact, with or without fused multiply-adds.
 Expr rounded_quotient(const Expr& x, const Expr& y, const Expr& low, const Expr& high) {
@@ -262,8 +270,10 @@ Expr rounded_quotient(const Expr& x, const Expr& y, const Expr& low, const Expr&
   const Expr divisor = y * unit;
   const Expr dividend = fence(x * unit, Fence::value);
 
-  const Expr below = floor(clamp(dividend * (1.0 / divisor), low, high - 0.5));
-  const Expr tie = fence(below + 0.5, Fence::value);
+  // The sum's last bit is worth a half, so setting it gives the nearest tie.
+  const Expr quotient = clamp(dividend * (1.0 / divisor), low, high - 0.5);
+  const Expr halves = bitcast(u32, quotient + kRoundsToWhole / 2) | 1;
+  const Expr tie = fence(bitcast(f32, halves) - kRoundsToWhole / 2, Fence::value);
   const Expr upper_bits = bitcast(f32, masked(divisor, 0xfffff000));
   const Expr rough = fence(dividend - tie * upper_bits, Fence::value);
   const Expr remainder =
@@ -271,7 +281,7 @@ Expr rounded_quotient(const Expr& x, const Expr& y, const Expr& low, const Expr&
 
   // Within half a unit in the last place, a quotient rounds to the tie, and so to the even side.
   const Expr margin = bitcast(f32, masked(tie, kExponent)) * (divisor * 0x1p-24);
-  const Expr whole = cast(i32, below);
+  const Expr whole = (bitcast(i32, halves) - bitcast(i32, Expr(kRoundsToWhole / 2))) >> 1;
   const Expr threshold = bitcast(f32, bitcast(u32, margin) | bitcast(u32, whole) << 31);
   return whole + cast(i32, remainder > threshold);
 }

@@ -24,6 +24,9 @@ Expr fmod(const Expr& x, const Expr& y);  ///< With the sign of x.
 /// x / y correctly rounded, which a GPU's division is not. For quotients that are then made whole.
 Expr exact_quotient(const Expr& x, const Expr& y);
 
+/// The i32 nearest to an f32, ties to even, clamped to [low, high]. Those are whole, within ±2^22.
+Expr nearest_integer(const Expr& x, const Expr& low, const Expr& high);
+
 /// The i32 nearest to the `exact_quotient` of two f32, ties to even, clamped to [low, high]. Those
 /// are whole f32, within ±2048. It takes about a quarter of the instructions if `y` is a constant.
 Expr rounded_quotient(const Expr& x, const Expr& y, const Expr& low, const Expr& high);

@@ -50,6 +50,10 @@ Schedule schedule_from(const ScheduleText& text, const Problem& problem) {
 
 std::optional<std::string> why_invalid(const Schedule& schedule, const Problem& problem,
                                        const Capabilities& caps) {
+  if (const auto* product = std::get_if<MatmulProblem>(&problem);
+      product != nullptr && (product->has_sibling || product->has_prologue) &&
+      text_of(schedule).form != ScheduleText::Form::vector)
+    return "only the vector form has a prologue or a sibling";
   if (const auto* tiled = std::get_if<MatmulSchedule>(&schedule))
     return why_invalid(*tiled, std::get<MatmulProblem>(problem), caps);
   if (const auto* attention = std::get_if<AttentionSchedule>(&schedule))

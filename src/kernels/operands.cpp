@@ -122,7 +122,7 @@ void Operands::store(const Expr& address, const Exprs& elements) {
 }
 
 void Operands::write_results(const Expr& batch, const Expr& row, const Expr& column,
-                             const Exprs& accumulators) {
+                             const Exprs& accumulators, const Exprs& sibling) {
   const Value& main_op = task_.group.main_op;
   const bool final = buffers_.front().value.hash() == task_.group.root.hash();
   const Expr m = main_op.dim(-2).expr();
@@ -136,8 +136,9 @@ void Operands::write_results(const Expr& batch, const Expr& row, const Expr& col
       Exprs elements;
       for (int lane = 0; lane < lanes; ++lane) {
         const Expr& accumulator = accumulators[first + lane];
-        elements.push_back(final ? result(address + lane, {{main_op.hash(), accumulator}})
-                                 : accumulator);
+        Computed computed{{main_op.hash(), accumulator}};
+        if (!sibling.empty()) computed[task_.group.sibling.hash()] = sibling[first + lane];
+        elements.push_back(final ? result(address + lane, computed) : accumulator);
       }
       store(address, elements);
     });
@@ -175,7 +176,7 @@ bool is_contiguous_along(const Task& task, const Value& value, int axis) {
 
 Expr saturate_to_f16(const Expr& x) {
   const Expr narrow = cast(f16, x);
-  if (narrow.op() != Op::cast) return narrow;
+  if (x.dtype() == f16 || narrow.op() != Op::cast) return narrow;
   const Expr wide = cast(f32, x);
   const auto [low, high] = bounds_of(wide);
   Expr clamped = low < -kLargestF16 ? max(wide, -kLargestF16) : wide;

@@ -67,9 +67,9 @@ class Operands {
 
   /// Stores a run of the main operation's `accumulators`, less any that lie outside matrix `batch`.
   /// It starts at `column`, a multiple of its length. Unless it goes to a scratch buffer, each
-  /// element passes through the epilogue first.
+  /// element passes through the epilogue first, with its `sibling` if the group has one.
   void write_results(const Expr& batch, const Expr& row, const Expr& column,
-                     const Exprs& accumulators);
+                     const Exprs& accumulators, const Exprs& sibling = {});
 
   /// The load in `element` from the largest buffer, if it has any load.
   Expr largest_load(const Expr& element) const;

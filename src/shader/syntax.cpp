@@ -10,6 +10,11 @@ Expr Syntax::declare(Op op, const std::string& hint, DType dtype, const Expr& bo
       {.op = op, .dtype = dtype, .id = id, .name = text("{}_{}", hint, id), .bound = bound});
 }
 
+const Expr& Syntax::use_hidden_zero() {
+  if (!hidden_zero.defined()) hidden_zero = declare(Op::variable, "hidden_zero", u32);
+  return hidden_zero;
+}
+
 void for_each_statement(Block& block, const std::function<void(Statement&)>& visit) {
   for (Statement& statement : block) {
     visit(statement);

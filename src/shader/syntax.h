@@ -99,6 +99,9 @@ struct Syntax {
 
   /// A new variable or cell.
   Expr declare(Op op, const std::string& hint, DType dtype, const Expr& bound = {});
+
+  /// `hidden_zero`, which this declares at first.
+  const Expr& use_hidden_zero();
 };
 
 /// Calls `visit` on each statement, outer before inner.

@@ -58,6 +58,9 @@ struct Capabilities {
   /// Of the best f16 by f16 into f32 product, if it is stable and the same for A and accumulators.
   std::optional<MatrixLayout> matrix_layout = {};
 
+  /// The same for the transpose of its B, whose offsets so run along k.
+  std::optional<MatrixLayout> b_layout = {};
+
   bool float16 = false;     ///< Arithmetic in f16. Storing f16 as packed pairs needs no feature.
   bool packed_dot = false;  ///< Dot products of four 8-bit integers packed in a word.
   bool float64 = false;

@@ -187,6 +187,8 @@ Target named_target(std::string_view name, const CapabilityMask& mask) {
   if (target.caps.stable_matrix_layout && target.caps.has_matrices(f16, f32)) {
     target.caps.matrix_layout = {.elements = {0, 1, 128, 129, 8, 9, 136, 137},
                                  .lane_bits = {2, 4, 16, 32, 64}};
+    target.caps.b_layout = {.elements = {0, 1, 8, 9, 128, 129, 136, 137},
+                            .lane_bits = {2, 4, 16, 32, 64}};
   }
   return target;
 }

@@ -12,7 +12,7 @@ import pytest
 from nodes import Node, Samples, Weight, declare
 from onnx import helper, numpy_helper
 from support import lavapipe, run
-from targets import without_a_driver
+from targets import kernels_for
 
 draw = Samples()
 
@@ -147,11 +147,6 @@ def saved(build):
     return graph
 
 
-def kernels_for(target):
-    plan = without_a_driver("inspect", "model.onnx", "-i", "inputs.npz", "--target", target).stdout
-    return [line.split("  ")[2] for line in plan.splitlines() if line.startswith("kernel")]
-
-
 @pytest.mark.parametrize("build", GRAPHS)
 def test_the_result_is_exact(build, backend):
     expected = saved(build).expected()
@@ -219,12 +214,13 @@ def test_activations_stay_8_bit_between_layers(target):
     assert all(">1:" in kernel or " i8[" in kernel for kernel in inner), inner
 
 
-def test_dynamic_quantising_takes_three_dispatches():
+@pytest.mark.parametrize(("rows", "quantising"), [(20, "rows"), (40, "map")])
+def test_dynamic_quantising_takes_three_dispatches(rows, quantising, backend):
     weights = Weight(any_bytes("i1", 64, 32)), Weight(np.float32(0.1))
-    node = Node("com.microsoft.DynamicQuantizeMatMul", draw.normal(2, 20, 64), *weights)
-    np.savez("inputs.npz", **node.save())
+    node = Node("com.microsoft.DynamicQuantizeMatMul", draw.normal(2, rows, 64), *weights)
+    node.check("--backend", backend)
     kinds = [kernel.split()[0] for kernel in kernels_for("nvidia")]
-    assert kinds == ["rows", "rows", "map", "contraction"]
+    assert kinds == ["rows", "rows", quantising, "contraction"]
 
 
 SCHEDULES = [

@@ -5,8 +5,13 @@
 
 namespace tilewright::vulkan {
 
-/// Vulkan leaves that to the driver, so this runs a shader whose matrices hold their own offsets.
+/// See Capabilities::matrix_layout and b_layout.
+struct MatrixLayouts {
+  std::optional<MatrixLayout> accumulators, b;
+};
+
+/// Vulkan leaves them to the driver, so this runs a shader whose matrices hold their own offsets.
 /// It waits for `gpu`, which must have no other work.
-std::optional<MatrixLayout> find_matrix_layout(Gpu& gpu);
+MatrixLayouts find_matrix_layouts(Gpu& gpu);
 
 }  // namespace tilewright::vulkan

@@ -18,7 +18,9 @@ class VulkanGpu final : public Gpu {
       : info_(std::move(info)),
         context_(std::move(physical), options.mask, borrowed),
         compiler_(context_, options.cache_directory) {
-    context_.target.caps.matrix_layout = find_matrix_layout(*this);
+    const auto [accumulators, b] = find_matrix_layouts(*this);
+    context_.target.caps.matrix_layout = accumulators;
+    context_.target.caps.b_layout = b;
     info_.features = in_words(context_.target.caps, context_.physical.timestamp_bits() > 0);
   }
 

@@ -29,11 +29,16 @@ std::optional<Order> matching_order(const std::vector<Vertex>& graph, const Vert
 
 }  // namespace
 
-Epilogue find_epilogue(const std::vector<Vertex>& graph, int main_op,
+Epilogue find_epilogue(const std::vector<Vertex>& graph, const std::vector<int>& main_ops,
                        const std::function<bool(int, const Order&)>& allowed) {
-  Epilogue epilogue{{main_op, graph[main_op].order}};
-  std::set<int> waiting(graph[main_op].users.begin(), graph[main_op].users.end());
-  int last = main_op;
+  Epilogue epilogue;
+  std::set<int> waiting;
+  for (const int main_op : main_ops) {
+    epilogue[main_op] = graph[main_op].order;
+    waiting.insert(graph[main_op].users.begin(), graph[main_op].users.end());
+  }
+  const Epilogue bare = epilogue;
+  int last = -1;
   while (!waiting.empty() && epilogue.size() <= kMaxMaps) {
     const int next = waiting.extract(waiting.begin()).value();
     const Vertex& v = graph[next];
@@ -45,6 +50,7 @@ Epilogue find_epilogue(const std::vector<Vertex>& graph, int main_op,
     if (waiting.empty() && (!is_for_readers || v.users.empty())) last = next;
     waiting.insert(v.users.begin(), v.users.end());
   }
+  if (last < 0) return bare;
   epilogue.erase(epilogue.upper_bound(last), epilogue.end());
   return epilogue;
 }

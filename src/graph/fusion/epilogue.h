@@ -14,9 +14,10 @@ namespace tilewright {
 /// main operation's. They are keyed by vertex, and the main operation is the first.
 using Epilogue = std::map<int, Order>;
 
-/// The longest epilogue of `main_op` that has only `allowed` maps, and does not end in a view or a
-/// decoding that its readers could as well apply themselves.
-Epilogue find_epilogue(const std::vector<Vertex>& graph, int main_op,
+/// The longest epilogue of `main_ops` that has only `allowed` maps, and does not end in a view or a
+/// decoding that its readers could as well apply themselves. If there are several main operations,
+/// of one shape, it has maps only if they all lead to its last.
+Epilogue find_epilogue(const std::vector<Vertex>& graph, const std::vector<int>& main_ops,
                        const std::function<bool(int vertex, const Order& order)>& allowed);
 
 }  // namespace tilewright

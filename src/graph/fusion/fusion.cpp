@@ -167,8 +167,9 @@ class Grouper {
     // Nothing but the kernel that computes an epilogue reads it.
     if (decisions_[i].epilogue_order && !decisions_[i].stored) return false;
     if (v.users.size() > 1) return true;
-    // Each plan computes a constant for itself, so its other readers may be out of sight.
-    return is_narrow && (v.value->is_constant || fans_out(v.users[0]));
+    // Each plan computes a constant for itself, so its other readers may be out of sight. A
+    // product may keep more digits of its weights, which it would otherwise round one by one.
+    return is_narrow && ((v.value->is_constant && !decisions_[i].operand) || fans_out(v.users[0]));
   }
 
   Group gather(int root) const {
@@ -191,8 +192,11 @@ class Grouper {
           group.exact.insert(v.value.hash());
         continue;
       }
-      if (const std::optional<Order>& order = decisions_[i].epilogue_order) {
-        ensure(!group.main_op, "a group has one main operation");
+      const std::optional<Order>& order = decisions_[i].epilogue_order;
+      if (order && group.main_op) {
+        ensure(!group.sibling, "a main operation has one sibling at most");
+        group.sibling = v.value;
+      } else if (order) {
         group.main_op = v.value;
         group.main_op_order = *order;
 
@@ -241,10 +245,11 @@ class Grouper {
       return !caps_.workgroups || divides(elements_per_word(chosen.dtype), row);
     };
     bool wide = v.is_sequential() || (contracts && !fills_words(group.main_op.dim(-1)));
-    if (group.rows && same_shape(v.value.shape(), group.rows->shape)) {
+    const bool is_by_rows = group.rows && !group.main_op;
+    if (is_by_rows && same_shape(v.value.shape(), group.rows->shape)) {
       chosen.order = rows_innermost(*group.rows, v.order);
       wide = !fills_words(group.rows->length());
-    } else if (group.rows) {
+    } else if (is_by_rows) {
       wide = true;  // A statistic, such as a mean of squares, may be too large for f16.
     }
     if (wide) chosen.dtype = widened(v.value.dtype());

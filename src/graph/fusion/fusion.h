@@ -17,6 +17,7 @@ struct FusionOptions {
   bool half = false;  ///< Store the f32 operands and results of contractions as f16.
   std::set<std::string> f32_nodes = {};
   bool across_operators = true;
+  bool around_vectors = true;  ///< Products of a few rows may have prologues and siblings.
 };
 
 /// What one kernel computes: a stored value, the root, with everything between it and the stored
@@ -30,8 +31,12 @@ struct Group {
   Order main_op_order = {};
   bool half_operands = false;  ///< The main operation may round its operands to f16.
 
-  /// With no main operation: reductions over `rows`, in order. The root has one element for each
-  /// row, or one for each element of the rows.
+  /// A second product of the main operation's few rows, which the epilogue reads too.
+  Value sibling = {};
+
+  /// Reductions over `rows`, in order. With no main operation, the root has one element for each
+  /// row, or one for each element of the rows. Otherwise they are the prologue of a product, and
+  /// the rows are those of its A.
   Values reductions = {};
   std::optional<Rows> rows = {};
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "graph/fusion/epilogue.h"
+#include "graph/fusion/few_rows.h"
 #include "target/bindings.h"
 
 namespace tilewright {
@@ -81,6 +82,7 @@ class Materializer {
     for (int i = count; i-- > 0;) claim_epilogue(i);
     for (int i = 0; i < count; ++i) add_up_work(i);
     for (int i = 0; i < count; ++i) trace_rows(i);
+    for (int i = 0; i < count; ++i) claim_prologue(i);
     for (int i = count; i-- > 0;) weigh(i);
     for (int i = 0; i < count; ++i) limit_size(i);
     return std::move(decisions_);
@@ -97,7 +99,7 @@ class Materializer {
 
   void claim_epilogue(int main_op) {
     const Vertex& v = graph_[main_op];
-    if (v.leaf || v.is(Primitive::map) || v.rows) return;
+    if (v.leaf || v.is(Primitive::map) || v.rows || decisions_[main_op].epilogue_order) return;
     const auto allowed = [&](int member, const Order& order) {
       const Vertex& m = graph_[member];
       if (v.is_sequential() || decisions_[member].epilogue_order ||
@@ -108,11 +110,38 @@ class Materializer {
           v.is(Primitive::reduce) || divides(elements_per_word(m.value.dtype()), v.value.dim(-1));
       return whole_words && is_row_major(m.value.shape(), order);
     };
-    const Epilogue epilogue = find_epilogue(graph_, main_op, allowed);
+    Epilogue epilogue = find_epilogue(graph_, {main_op}, allowed);
+    for (const int sibling : siblings_of(main_op)) {
+      Epilogue joint = find_epilogue(graph_, {sibling, main_op}, allowed);
+      if (joint.size() == 2) continue;
+      epilogue = std::move(joint);
+      break;
+    }
     for (const auto& [member, order] : epilogue) {
       decisions_[member].epilogue_order = order;
       decisions_[member].stored = member == epilogue.rbegin()->first;
     }
+  }
+
+  bool has_few_rows(int i) const { return tilewright::has_few_rows(graph_, i, caps_, options_); }
+
+  /// The earlier products of the same few rows, with the same shape.
+  std::vector<int> siblings_of(int product) const {
+    std::vector<int> siblings;
+    if (!has_few_rows(product)) return siblings;
+    const Vertex& v = graph_[product];
+    std::ranges::copy_if(graph_[v.inputs[0]].users, std::back_inserter(siblings), [&](int other) {
+      return other < product && !decisions_[other].epilogue_order && has_few_rows(other) &&
+             same_shape(graph_[other].value.shape(), v.value.shape());
+    });
+    return siblings;
+  }
+
+  void claim_prologue(int operand) {
+    const std::vector<int>& users = graph_[operand].users;
+    if (users.empty() || !std::ranges::all_of(users, [&](int i) { return has_few_rows(i); }))
+      return;
+    prologues_.merge(find_prologue(graph_, operand, rows_));
   }
 
   void add_up_work(int i) {
@@ -180,6 +209,7 @@ class Materializer {
 
   bool worth_storing(int i) {
     const Vertex& v = graph_[i];
+    if (prologues_.contains(i)) return false;
     if (const std::optional<Rows>& rows = rows_[i]) return !host(i, *rows);
     if (v.view || v.literal) return false;
     double evaluations = 0;
@@ -325,6 +355,7 @@ class Materializer {
       hosted_rows_;                       // Of the reductions in each stored vertex's kernel.
   std::vector<std::map<int, Use>> uses_;  // By the stored vertex whose kernel it is.
   std::vector<Footprint> footprints_;
+  std::set<int> prologues_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "graph/fusion/few_rows.h"
 #include "kernels/matmul/schedule.h"
 #include "kernels/ranking.h"
 
@@ -41,6 +42,14 @@ constexpr auto kLeanMatrixBlockings =
     std::to_array<Blocking>({{128, 64, 32, 16}, {64, 64, 32, 16}});
 constexpr int kFewRegisters = 128;
 
+/// Narrow tiles for packed bytes, whose blocks are at least 32 wide.
+constexpr auto kByteBlockings = std::to_array<Blocking>({{32, 64, 32, 32},
+                                                         {64, 64, 64, 32},
+                                                         {64, 64, 32, 32},
+                                                         {128, 64, 64, 32},
+                                                         {64, 32, 64, 32},
+                                                         {128, 128, 128, 32}});
+
 constexpr auto kRegisterBlockings = std::to_array<Blocking>({
     {256, 128, 8, 16},
     {128, 128, 8, 16},
@@ -60,11 +69,13 @@ constexpr auto kRegisterBlockings = std::to_array<Blocking>({
     {128, 4, 1, 4},
 });
 
-std::vector<Blocking> blockings_of(Form form, const ComputeUnit& unit) {
+std::vector<Blocking> blockings_of(Form form, const MatmulProblem& p, const ComputeUnit& unit) {
   if (form == Form::registers) return {kRegisterBlockings.begin(), kRegisterBlockings.end()};
   std::vector<Blocking> all(kMatrixBlockings.begin(), kMatrixBlockings.end());
   if (unit.registers_per_invocation <= kFewRegisters)
     all.insert(all.end(), kLeanMatrixBlockings.begin(), kLeanMatrixBlockings.end());
+  if (p.packable && p.types.operands == i8)
+    all.insert(all.end(), kByteBlockings.begin(), kByteBlockings.end());
   return all;
 }
 
@@ -78,7 +89,7 @@ std::vector<MatmulSchedule> tiled_schedules(Form form, const MatmulProblem& p,
   const int density = MatmulSchedule{.form = form, .tile_k = kLargestSetting}.tiling(p).density();
   const int most_split = p.k >= kHugeK ? kMostSplitOfHugeK : 16;
   std::vector<MatmulSchedule> all;
-  for (const Blocking& t : blockings_of(form, target.profile.unit)) {
+  for (const Blocking& t : blockings_of(form, p, target.profile.unit)) {
     // Two stages of deeper tiles, or of any in registers, measure slower than one.
     const int deepest_pair = density * (!matrices ? 0 : t.work_m >= 2 * t.work_n ? 32 : 64);
     const int deepest = density * (matrices ? 256 : t.work_m < 4 ? 64 : 32);
@@ -100,7 +111,32 @@ std::vector<MatmulSchedule> tiled_schedules(Form form, const MatmulProblem& p,
   return all;
 }
 
+/// Each element of A serves several columns, as decoding leaves little time to spare.
+std::vector<MatmulSchedule> decoding_vector_schedules(const MatmulProblem& p) {
+  std::vector<MatmulSchedule> all;
+  for (const int run : {32, 8}) {
+    for (const int columns : {4, 8, 2}) {
+      const int work = std::max(columns / p.products(), 4 / bytes_of(p.types.result));
+      for (const int invocations : {256, 512, 128}) {
+        for (int slices = 8; slices <= invocations && (slices == 8 || slices * run <= p.k);
+             slices *= 2) {
+          for (const int stages : {2, 1}) {
+            all.push_back({.form = Form::vector,
+                           .tile_n = invocations / slices * work,
+                           .tile_k = slices * run,
+                           .work_n = work,
+                           .slices = slices,
+                           .stages = stages});
+          }
+        }
+      }
+    }
+  }
+  return all;
+}
+
 std::vector<MatmulSchedule> vector_schedules(const MatmulProblem& p, const Target& target) {
+  if (p.decodes) return decoding_vector_schedules(p);
   const int in_load = p.types.operands == f16 && p.m <= 2 ? 8 : 4;
   const int work = p.b_along_k ? std::max(4 / bytes_of(p.types.result), 1) : in_load;
   const int run = !p.b_along_k ? 2 : p.types.operands == i8 ? 16 : 8;
@@ -138,7 +174,7 @@ std::vector<MatmulSchedule> candidates(const MatmulProblem& problem, const Targe
   if (!target.caps.workgroups) return all;
 
   // Weights that can be packed always are, or a decoder would hold a second copy for its prompt.
-  if (problem.m <= 4 && !problem.packable) all = vector_schedules(problem, target);
+  if (problem.m <= kFewRows && !problem.packable) all = vector_schedules(problem, target);
   drop_invalid(all, problem, target.caps);
   const int budget = target.profile.budget.product;
   if (!all.empty())

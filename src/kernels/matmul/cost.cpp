@@ -22,6 +22,12 @@ constexpr double kSlowdownPerSpill = 0.02;
 constexpr double kStepsOfDispatch = 6;
 constexpr double kPartsInStep = 8;
 
+/// Of one invocation, for one quantised weight.
+constexpr double kCyclesToDecode = 3;
+
+/// The same for a packed byte, as a matrix is given its elements one by one.
+constexpr double kCyclesToSpreadByte = 2.5;
+
 class TiledModel {
  public:
   TiledModel(const MatmulSchedule& s, const MatmulProblem& p, const Target& target)
@@ -59,7 +65,16 @@ class TiledModel {
     const double lines = s_.tile_m * ceil_ratio(row_bytes_, profile_.cache_line_bytes);
     return products_ * each_product + rates_.load * (a_bytes_ + b_bytes_) +
            (p_.gathers ? rates_.gather * a_bytes_ : 0) + rates_.cache_line * lines +
-           rates_.register_move * moved() + rates_.barrier * (3 - s_.stages);
+           decoding_cycles() + rates_.register_move * moved() + rates_.barrier * (3 - s_.stages);
+  }
+
+  double decoding_cycles() const {
+    const double weights = b_bytes_ / bytes_of(tiling_.tile_type());
+    const bool spreads_bytes = s_.direct && p_.types.operands == i8;
+    const double each = spreads_bytes              ? kCyclesToSpreadByte
+                        : p_.decodes && !s_.direct ? kCyclesToDecode
+                                                   : 0;
+    return weights * each / profile_.unit.fmas_per_cycle;
   }
 
   /// What waits in registers from one part of a step to the next, and has to be moved there.
@@ -134,10 +149,39 @@ double vector_cost(const MatmulSchedule& s, const MatmulProblem& p, const Target
   return waves * steps * (short_runs ? 2 : 1) * (leaves_idle ? 1.5 : 1) + second_pass;
 }
 
+/// With quantised weights the vector form is bound by its instructions, which this counts. The
+/// result is in cycles, and the rates of the two waits are fitted on an H200.
+double decoding_vector_cost(const MatmulSchedule& s, const MatmulProblem& p, const Target& target) {
+  constexpr double kCyclesOfLoneInstruction = 4.7;
+  constexpr double kStepLatency = 310;
+  const auto rows = static_cast<double>(p.m);
+  const int columns = s.work_n * p.products();
+  const double invocations = s.tiling(p).invocations(target.caps);
+  const bool staged = layout_of_a(s, p).vectors() > 0;
+
+  const double for_weight = 2.2 + rows;
+  const double for_block = 12;
+  const double to_make_a = p.has_prologue ? 10 : 2;
+  const double to_read_a = staged ? 1.2 : to_make_a;
+  const double in_step =
+      1.0 * s.tile_k / s.slices * (columns * for_weight + rows * to_read_a) + columns * for_block;
+  const double before =
+      rows * p.k / invocations * ((staged ? to_make_a : 0) + (p.has_prologue ? 3 : 0));
+  const double after = 2 * rows * columns * std::log2(s.slices);
+
+  const double steps = ceil_ratio(1.0 * p.k, s.tile_k);
+  const double groups =
+      ceil_ratio(p.batch * ceil_ratio(1.0 * p.n, s.tile_n), target.profile.compute_units);
+  return groups * invocations * (before + steps * in_step + after) /
+             target.profile.unit.fmas_per_cycle +
+         kCyclesOfLoneInstruction * in_step + kStepLatency * steps;
+}
+
 }  // namespace
 
 double cost(const MatmulSchedule& schedule, const MatmulProblem& problem, const Target& target) {
-  if (schedule.form == MatmulSchedule::Form::vector) return vector_cost(schedule, problem, target);
+  if (schedule.form == MatmulSchedule::Form::vector)
+    return (problem.decodes ? decoding_vector_cost : vector_cost)(schedule, problem, target);
   return TiledModel(schedule, problem, target).cycles();
 }
 

@@ -7,7 +7,7 @@
 namespace tilewright {
 
 void multiply_tiles(MatmulWorkgroup& workgroup);
-void multiply_by_packed(MatmulWorkgroup& workgroup);
+void multiply_by_packed(MatmulWorkgroup& workgroup, const Value& packed);
 void multiply_by_vectors(MatmulWorkgroup& workgroup);
 
 }  // namespace tilewright

@@ -24,21 +24,35 @@ bool suits_narrow_registers(const Task& task) {
          (operands != f16 || std::ranges::all_of(task.group.main_op->inputs, is_stored_as_f16));
 }
 
+bool decodes_weights(const Task& task) {
+  const Value& b = task.group.main_op->inputs[1];
+  const Value source = behind_views(task, b);
+  return b->is_constant && is_float(b.dtype()) && b_runs_along_k(task) &&
+         !(task.stored.contains(source.hash()) && is_float(source.dtype()));
+}
+
 }  // namespace
 
 MatmulProblem matmul_problem(const Task& task) {
   const Extents extents(task.group.main_op);
+  const bool has_prologue = task.group.rows.has_value();
+  const bool decodes = decodes_weights(task);
+  const bool needs_vectors = task.group.sibling || has_prologue;
   return {.batch = representative_size(extents.batch),
           .m = representative_rows(task),
           .n = representative_size(extents.n),
           .k = std::max(representative_size(extents.k), extents.k >= kHugeK ? kHugeK : 0),
           .types = product_types(task),
           .fixed_rows = extents.m.is_constant(),
-          .a_along_k = a_runs_along_k(task),
+          .a_along_k = has_prologue || a_runs_along_k(task),
           .b_along_k = b_runs_along_k(task),
-          .gathers = a_is_gathered(task),
-          .packable = is_packable(task),
-          .narrow_registers = suits_narrow_registers(task)};
+          .gathers = !has_prologue && a_is_gathered(task),
+          .packable =
+              !needs_vectors && (is_packable(task) || (decodes && is_worth_decoding_first(task))),
+          .narrow_registers = suits_narrow_registers(task),
+          .decodes = decodes,
+          .has_sibling = static_cast<bool>(task.group.sibling),
+          .has_prologue = has_prologue};
 }
 
 Passes passes_of(const Task& task, const MatmulProblem& problem, MatmulSchedule schedule) {
@@ -53,8 +67,8 @@ Passes passes_of(const Task& task, const MatmulProblem& problem, MatmulSchedule 
   MatmulWorkgroup workgroup(task, problem, schedule, parts);
   Passes passes;
   if (schedule.direct) {
-    passes.push_back(pack_weights(task));
-    multiply_by_packed(workgroup);
+    passes.push_back(problem.decodes ? decode_and_pack(task) : pack_weights(task));
+    multiply_by_packed(workgroup, passes.back().buffers.front().value);
   } else if (schedule.form == MatmulSchedule::Form::vector) {
     multiply_by_vectors(workgroup);
   } else {

@@ -51,13 +51,17 @@ double in_tiled_form(const MatmulSchedule& s, const MatmulProblem& p, const Capa
 double in_vector_form(const MatmulSchedule& s, const MatmulProblem& p, const Capabilities& caps) {
   const int64_t steps = (p.k + s.tile_k - 1) / s.tile_k;
   const int64_t in_flight =
-      (loads_all_steps_at_once(s, steps) ? steps : 1) * s.tile_k / s.slices / s.terms_at_once(p);
-  const int64_t sums = p.m * s.work_n;
+      (loads_all_steps_at_once(s, p, steps) ? steps : 1) * s.tile_k / s.slices / s.terms_at_once(p);
+  const int columns = p.products() * s.work_n;
+  const int64_t sums = p.m * columns;
+  // Quantised weights wait in their words, with a scale and a zero point, for this step and the
+  // next.
+  const int64_t weights = columns * (p.decodes ? 2 * (in_flight / 8 + 2) : in_flight);
   // At the end, the sums of all the subgroups that share a column are loaded at once.
   const int sharing =
       std::min(s.slices, s.tiling(p).invocations(caps) / std::max(caps.subgroup_size, 1));
   const int64_t partials = caps.subgroup_size > 0 ? sums * sharing : 0;
-  return static_cast<double>(std::max(sums + in_flight * (p.m + s.work_n), partials));
+  return static_cast<double>(std::max(sums + in_flight * p.m + weights, partials));
 }
 
 }  // namespace

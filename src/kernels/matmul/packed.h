@@ -11,14 +11,15 @@ namespace tilewright {
 /// Whether the main operation's B is plain weights, on a device whose matrices can be taken apart.
 bool is_packable(const Task& task);
 
-/// Whether packing also orders the columns of each matrix as MatrixPart::gathered does. Then an
-/// invocation's accumulators are runs of the result, and can be written as they are.
-bool gathers_columns(const Kernel& kernel);
-
-/// The constant that holds B as [batch, columns of matrices, rows of them, words].
-Value packed_form(const Value& b, const MatrixMultiply& instruction);
-
-/// Writes it. The driver itself distributes the elements among the invocations.
+/// Writes B as [batch, columns of matrices, rows of them, words], once. The driver itself
+/// distributes the elements among the invocations.
 Pass pack_weights(const Task& task);
+
+/// Whether quantised weights meet so many rows that they are best decoded once for all, and not by
+/// each workgroup.
+bool is_worth_decoding_first(const Task& task);
+
+/// Writes the same form of those, in every run, so that only one layer's are wide at a time.
+Pass decode_and_pack(const Task& task);
 
 }  // namespace tilewright

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/error.h"
+#include "kernels/ranking.h"
 
 namespace tilewright {
 namespace {
@@ -26,7 +27,17 @@ std::optional<std::string> why_invalid_vector(const MatmulSchedule& s, const Mat
   if (s.work_n * bytes_of(p.types.result) < 4) return "an invocation's columns must fill a word";
   if (s.tile_k % s.slices != 0 || s.tile_k / s.slices > 32)
     return "each slice must have 1 to 32 of the tile's k";
+  if (s.split > 1 && p.has_sibling) return "a product with a sibling cannot be split";
   return std::nullopt;
+}
+
+std::optional<std::string> why_not_direct(const MatmulSchedule& s, const MatmulProblem& p,
+                                          const Capabilities& caps) {
+  if (s.form != Form::matrices || !p.types.suit_matrices(caps) || !p.packable)
+    return "only matrices of weights can be direct";
+  const int columns = gathered_matrices(p.types, caps) * p.types.instruction(caps).shape.n;
+  if (columns == 0 || s.work_n % columns == 0) return std::nullopt;
+  return text("its work must be a multiple of {} columns", columns);
 }
 
 }  // namespace
@@ -57,8 +68,25 @@ bool keeps_operands_narrow(DType operands, const Target& target) {
   return operands == i8 ? target.caps.packed_dot : operands == f16 && !target.profile.widens_tiles;
 }
 
+int gathered_matrices(const ProductTypes& types, const Capabilities& caps) {
+  if (!caps.matrix_layout) return 0;
+  const MatrixShape known = caps.matrix_shape(f16, f32);
+  const MatrixShape own = types.instruction(caps).shape;
+  const auto is_along_row = [&](int step) { return step < known.n; };
+  const int run = known.n >> std::ranges::count_if(caps.matrix_layout->lane_bits, is_along_row);
+  if (own.m != known.m || own.n != known.n || run % 4 != 0) return 0;
+  // Bytes need runs of twice the length, for a row of lanes to write a whole sector of the cache.
+  return types.operands == i8 ? 2 : 1;
+}
+
 TileLayout layout_of_a(const MatmulSchedule& s, const MatmulProblem& p) {
-  return layout_of_a(s.tiling(p), p.a_along_k);
+  if (s.form != Form::vector) return layout_of_a(s.tiling(p), p.a_along_k);
+  TileLayout rows{.dtype = p.types.operands, .depth = s.tile_k / s.slices};
+  if (s.stages < 2 || !p.decodes || rows.depth % rows.lanes() != 0) return {};
+  const auto steps = static_cast<int64_t>(ceil_ratio(1.0 * p.k, s.tile_k * s.split));
+  rows.outer = static_cast<int>(std::min<int64_t>(p.m * steps * s.slices, 1 << 20));
+  rows.stride = rows.row_vectors() | 1;
+  return rows;
 }
 
 TileLayout layout_of_b(const MatmulSchedule& s, const MatmulProblem& p) {
@@ -66,6 +94,9 @@ TileLayout layout_of_b(const MatmulSchedule& s, const MatmulProblem& p) {
 }
 
 int shared_vectors(const MatmulSchedule& s, const MatmulProblem& p, const Capabilities& caps) {
+  // The slices are added up through a vector for each invocation, and so is a prologue's row.
+  if (s.form == Form::vector)
+    return layout_of_a(s, p).vectors() + s.tiling(p).invocations(caps) * (p.has_prologue ? 2 : 1);
   const int pair = layout_of_a(s, p).vectors() + layout_of_b(s, p).vectors();
   return std::max(pair * std::max(s.stages, 1), staging_vectors(s.tiling(p), caps));
 }
@@ -76,12 +107,10 @@ std::optional<std::string> why_invalid(const MatmulSchedule& s, const MatmulProb
   if (auto reason = why_invalid_sizes(tiling, caps)) return reason;
   if (s.split < 1 || s.split > kLargestSetting || s.stages < 0 || s.stages > 2)
     return text("its split must be 1 to {}, and its stages 0 to 2", kLargestSetting);
-  if (s.direct && (s.form != Form::matrices || !p.packable))
-    return "only matrices of plain weights can be direct";
+  if (auto reason = s.direct ? why_not_direct(s, p, caps) : std::nullopt) return reason;
   if (s.form == Form::vector) {
-    // The slices are added up through a vector for each invocation.
-    if (auto reason = why_too_large(tiling.invocations(caps), caps)) return reason;
-    return why_invalid_vector(s, p);
+    if (auto reason = why_invalid_vector(s, p)) return reason;
+    return why_too_large(shared_vectors(s, p, caps), caps);
   }
   if (s.form == Form::registers && s.slices != 1) return "only matrices and vectors have slices";
   if (auto reason = why_invalid_blocks(tiling, caps)) return reason;

@@ -30,7 +30,7 @@ struct MatmulSchedule {
 
   /// 0: load a tile, then multiply it. 1: load the next into registers meanwhile. 2: and keep two
   /// in workgroup memory, which saves a barrier. In the vector form, 0 keeps the loop from being
-  /// unrolled.
+  /// unrolled, and 2 copies the rows of A to workgroup memory first.
   int stages = 1;
 
   bool interleaved = true;
@@ -59,10 +59,16 @@ struct MatmulSchedule {
 /// this type.
 bool keeps_operands_narrow(DType operands, const Target& target);
 
+/// For a `direct` schedule: of how many matrices side by side the columns are ordered as
+/// MatrixPart::gathered does, so that an invocation's accumulators are runs of the result and can
+/// be written as they are. It is 0 if the device's layout does not allow that.
+int gathered_matrices(const ProductTypes& types, const Capabilities& caps);
+
+/// In the vector form, each slice's part of each step of each row is a row of this.
 TileLayout layout_of_a(const MatmulSchedule& schedule, const MatmulProblem& problem);
 TileLayout layout_of_b(const MatmulSchedule& schedule, const MatmulProblem& problem);
 
-/// The vectors of workgroup memory that a schedule with tiles takes.
+/// The vectors of workgroup memory that a schedule takes.
 int shared_vectors(const MatmulSchedule& schedule, const MatmulProblem& problem,
                    const Capabilities& caps);
 
@@ -77,8 +83,9 @@ std::vector<MatmulSchedule> candidates(const MatmulProblem& problem, const Targe
 double cost(const MatmulSchedule& schedule, const MatmulProblem& problem, const Target& target);
 
 /// Whether the vector form unrolls its loop, so that the loads of all its `steps` start at once.
-inline bool loads_all_steps_at_once(const MatmulSchedule& schedule, int64_t steps) {
-  return schedule.stages > 0 && steps <= 16;
+inline bool loads_all_steps_at_once(const MatmulSchedule& schedule, const MatmulProblem& problem,
+                                    int64_t steps) {
+  return schedule.stages > 0 && steps <= 16 && !problem.decodes;
 }
 
 /// 8×8 invocations with 4×4 outputs each, or 4×1 if there are few rows.

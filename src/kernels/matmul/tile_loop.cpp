@@ -1,6 +1,5 @@
 // The main loop over tiles along k, which every tiled product shares.
 #include "kernels/matmul/forms.h"
-#include "kernels/matmul/packed.h"
 #include "kernels/mma/matrices.h"
 #include "kernels/mma/product.h"
 
@@ -94,13 +93,14 @@ void multiply_tiles(MatmulWorkgroup& workgroup) {
 }
 
 // Each matrix of B is replaced by the next step's as soon as it has been used.
-void multiply_by_packed(MatmulWorkgroup& workgroup) {
+void multiply_by_packed(MatmulWorkgroup& workgroup, const Value& packed) {
   Kernel& k = workgroup.kernel();
   const Shared memory = k.shared("tiles", workgroup.shared_vectors(), 4);
-  MatrixProduct product(k, workgroup.tiling(), gathers_columns(k));
+  MatrixProduct product(k, workgroup.tiling(),
+                        gathered_matrices(workgroup.problem().types, k.caps()));
   const int columns = product.columns();
   const auto load = [&](const Expr& step, int matrix) {
-    return workgroup.packed_b(step, product.column(matrix % columns),
+    return workgroup.packed_b(packed, step, product.column(matrix % columns),
                               product.depth(matrix / columns));
   };
   std::vector<std::vector<Var>> held(product.depths() * columns);

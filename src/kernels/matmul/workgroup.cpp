@@ -2,7 +2,7 @@
 #include "kernels/matmul/workgroup.h"
 
 #include "core/error.h"
-#include "kernels/matmul/packed.h"
+#include "kernels/matmul/prologue.h"
 
 namespace tilewright {
 namespace {
@@ -19,10 +19,10 @@ std::span<const Dim> batch_axes(const Value& contraction) {
 
 MatmulWorkgroup::MatmulWorkgroup(const Task& task, const MatmulProblem& problem,
                                  const MatmulSchedule& schedule, const Value& parts)
-    : main_op_(task.group.main_op),
+    : group_(task.group),
+      main_op_(task.group.main_op),
       problem_(problem),
       schedule_(schedule),
-
       extents_(main_op_),
       grid_{schedule.split, extents_.batch,
             schedule.form == MatmulSchedule::Form::vector ? Dim(1)
@@ -44,7 +44,8 @@ MatmulWorkgroup::MatmulWorkgroup(const Task& task, const MatmulProblem& problem,
   first_column_ = k_.let("tile_column", at[3], grid[3]) * schedule.tile_n;
 }
 
-Expr MatmulWorkgroup::operand(int input, const Expr& outer, const Expr& step, const Expr& depth) {
+Expr MatmulWorkgroup::operand(const Value& product, int input, const Expr& outer, const Expr& step,
+                              const Expr& depth, const Computed& computed) {
   const Expr k = (split_ * steps_ + step) * schedule_.tile_k + depth;
   const Expr end = (input == 0 ? extents_.m : extents_.n).expr();
   // Results past the edge are not stored, so the last row or column can stand in for those beyond
@@ -54,26 +55,37 @@ Expr MatmulWorkgroup::operand(int input, const Expr& outer, const Expr& step, co
   Position at = unflatten(batch_, exprs(batch_axes(main_op_)));
   at.push_back(input == 0 ? line : k);
   at.push_back(input == 0 ? k : line);
-  return operands_.element(main_op_->inputs[input], at,
-                           (by_lines | (outer < end)) & (k < extents_.k.expr()));
+  return operands_.element(product->inputs[input], at,
+                           (by_lines | (outer < end)) & (k < extents_.k.expr()), computed);
 }
 
 Expr MatmulWorkgroup::a(const Expr& step, const Expr& row, const Expr& depth) {
-  return operand(0, first_row_ + row, step, depth);
+  Computed own;
+  for (int i = 0; const Computed& of_row : statistics_) {
+    for (const auto& [key, value] : of_row)
+      own[key] = i == 0 ? value : select(row == i, value, own[key]);
+    ++i;
+  }
+  return operand(main_op_, 0, first_row_ + row, step, depth, own);
 }
 
-Expr MatmulWorkgroup::b(const Expr& step, const Expr& column, const Expr& depth) {
-  return operand(1, first_column_ + column, step, depth);
+Expr MatmulWorkgroup::b(const Expr& step, const Expr& column, const Expr& depth, bool of_sibling) {
+  return operand(of_sibling ? group_.sibling : main_op_, 1, first_column_ + column, step, depth);
 }
 
-void MatmulWorkgroup::write(const Expr& row, const Expr& column, const Exprs& accumulators) {
+void MatmulWorkgroup::run_prologue() {
+  if (group_.rows) statistics_ = reduce_few_rows(k_, operands_, *group_.rows, group_.reductions);
+}
+
+void MatmulWorkgroup::write(const Expr& row, const Expr& column, const Exprs& accumulators,
+                            const Exprs& sibling) {
   // A branch around each store would serialise the epilogue's loads, and direct kernels have too
   // few subgroups to hide that. So they do not branch: rows past the edge were computed from the
   // last row of A, and store the last row again.
   const bool repeats = schedule_.direct && problem_.a_along_k;
   const Expr line = repeats ? min(first_row_ + row, extents_.m.expr() - 1) : first_row_ + row;
   operands_.write_results(split_ * extents_.batch.expr() + batch_, line, first_column_ + column,
-                          accumulators);
+                          accumulators, sibling);
 }
 
 void MatmulWorkgroup::write(TileProduct& product, Shared memory) {
@@ -83,10 +95,9 @@ void MatmulWorkgroup::write(TileProduct& product, Shared memory) {
                 });
 }
 
-Exprs MatmulWorkgroup::packed_b(const Expr& step, const Expr& column, const Expr& depth) {
-  const MatrixMultiply instruction = tiling().types.instruction(k_.caps());
-  const Value packed = packed_form(main_op_->inputs[1], instruction);
-  const MatrixShape shape = instruction.shape;
+Exprs MatmulWorkgroup::packed_b(const Value& packed, const Expr& step, const Expr& column,
+                                const Expr& depth) {
+  const MatrixShape shape = problem_.types.instruction(k_.caps()).shape;
   const int lanes = k_.caps().subgroup_size;
   const Exprs extents = exprs(packed.shape());
   // Past the last column the last matrix is loaded again, as those results are not stored. Past the

@@ -26,14 +26,18 @@ class MatmulWorkgroup {
   // Rows, columns and depths count from the corner of the workgroup's tile number `step`. Past the
   // end of k, operands are 0.
   Expr a(const Expr& step, const Expr& row, const Expr& depth);
-  Expr b(const Expr& step, const Expr& column, const Expr& depth);
+  Expr b(const Expr& step, const Expr& column, const Expr& depth, bool of_sibling = false);
+
+  /// Reduces the rows for the group's prologue, if it has one. This comes before any `a`.
+  void run_prologue();
 
   /// This invocation's words of the matrix of a packed B that has that corner.
-  Exprs packed_b(const Expr& step, const Expr& column, const Expr& depth);
+  Exprs packed_b(const Value& packed, const Expr& step, const Expr& column, const Expr& depth);
 
   /// Applies the epilogue to a run of `accumulators`, and stores them. It starts at `column`, a
   /// multiple of its length.
-  void write(const Expr& row, const Expr& column, const Exprs& accumulators);
+  void write(const Expr& row, const Expr& column, const Exprs& accumulators,
+             const Exprs& sibling = {});
 
   /// The same for every accumulator of `product`, by way of `memory`, which has `shared_vectors`.
   void write(TileProduct& product, Shared memory);
@@ -42,8 +46,10 @@ class MatmulWorkgroup {
   Pass finish();
 
  private:
-  Expr operand(int input, const Expr& outer, const Expr& step, const Expr& depth);
+  Expr operand(const Value& product, int input, const Expr& outer, const Expr& step,
+               const Expr& depth, const Computed& computed = {});
 
+  const Group& group_;
   const Value& main_op_;
   const MatmulProblem& problem_;
   const MatmulSchedule& schedule_;
@@ -53,6 +59,7 @@ class MatmulWorkgroup {
   Kernel k_;
   Operands operands_;
   Expr steps_, split_, batch_, first_row_, first_column_;
+  std::vector<Computed> statistics_;  // The prologue's reductions, for each row.
 };
 
 }  // namespace tilewright

@@ -8,7 +8,7 @@
 
 namespace tilewright {
 
-MatrixProduct::MatrixProduct(Kernel& k, const Tiling& tiling, bool gathered)
+MatrixProduct::MatrixProduct(Kernel& k, const Tiling& tiling, int gathered)
     : k_(k),
       s_(tiling),
       instruction_(tiling.types.instruction(k.caps())),
@@ -94,22 +94,23 @@ void MatrixProduct::copy_to(const Tile& tile) {
 
 void MatrixProduct::for_each_run(int i, const Write& take) {
   const MatrixPart part(k_);
-  const Expr first = part.gathered(part.column(0));
-  for (int j = 0; j < columns(); ++j) {
+  for (int first = 0; first < columns(); first += gathered_) {
     std::map<int, Exprs> runs;
-    for (int e = 0; const Expr& word : k_.words_of(accumulator(i, j))) {
-      Exprs& run = runs.try_emplace(part.rows_down(e), part.run()).first->second;
-      run[part.gathered(part.column(e++) - part.column(0)).id()] =
-          bitcast(s_.types.accumulator, word);
+    for (int j = 0; j < gathered_; ++j) {
+      for (int e = 0; const Expr& word : k_.words_of(accumulator(i, first + j))) {
+        Exprs& run = runs.try_emplace(part.rows_down(e), part.run() * gathered_).first->second;
+        run[part.along_run(e++, j)] = bitcast(s_.types.accumulator, word);
+      }
     }
-    for (const auto& [down, run] : runs) take(part.row(0) + down, column(j) + first, run);
+    for (const auto& [down, run] : runs)
+      take(part.row(0) + down, column(first) + part.first_gathered(gathered_), run);
   }
 }
 
 // Accumulators that are scattered along their rows, or that slices must add up, leave through
 // workgroup memory: as many rows of matrices at a time as it has room for.
 void MatrixProduct::store(Shared memory, int vectors, const Write& write) {
-  if (gathered_ && s_.slices == 1) {
+  if (gathered_ > 0 && s_.slices == 1) {
     for (int i = 0; i < rows(); ++i) {
       for_each_run(i, [&](const Expr& line, const Expr& start, const Exprs& run) {
         write(row(i) + line, start, run);
@@ -140,7 +141,7 @@ void MatrixProduct::stage(Shared memory, int first, int count) {
                  pack_words({values, values + 4}));
       }
     };
-    if (gathered_) {
+    if (gathered_ > 0) {
       for_each_run(first + i, store_run);
       continue;
     }

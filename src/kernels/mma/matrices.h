@@ -10,9 +10,9 @@ class MatrixProduct final : public TileProduct {
  public:
   using Take = std::function<Matrix(int index)>;
 
-  /// With `gathered`, B's columns are in the order of MatrixPart::gathered, and so are the
-  /// result's.
-  MatrixProduct(Kernel& k, const Tiling& tiling, bool gathered = false);
+  /// If `gathered` is not 0, the columns of each so many matrices of B are in the order of
+  /// MatrixPart::gathered, and so are the result's.
+  MatrixProduct(Kernel& k, const Tiling& tiling, int gathered = 0);
 
   const MatrixMultiply& instruction() const { return instruction_; }
 
@@ -63,7 +63,7 @@ class MatrixProduct final : public TileProduct {
   MatrixMultiply instruction_;
   MatrixShape shape_;
   int down_;  // Subgroups along m.
-  bool gathered_;
+  int gathered_;
   Expr slice_, band_, first_column_;
   std::vector<Matrix> accumulators_;
 };

@@ -5,8 +5,9 @@
 
 namespace tilewright {
 
-MatrixPart::MatrixPart(const Kernel& kernel)
-    : layout_(kernel.caps().matrix_layout.value_or(MatrixLayout())),
+MatrixPart::MatrixPart(const Kernel& kernel, MatrixUse use)
+    : layout_((use == MatrixUse::b ? kernel.caps().b_layout : kernel.caps().matrix_layout)
+                  .value_or(MatrixLayout())),
       columns_(kernel.caps().matrix_shape(f16, f32).n) {
   for (int bit = 1; const int step : layout_.lane_bits) {
     const Expr set = kernel.local_id() / bit % 2;
@@ -27,6 +28,11 @@ Expr MatrixPart::gathered(const Expr& column) const {
     step *= 2;
   }
   return place;
+}
+
+Expr MatrixPart::gathered(const Expr& column, const Expr& index, int count) const {
+  const Expr place = gathered(column);
+  return (place / run() * count + index) * run() + place % run();
 }
 
 }  // namespace tilewright

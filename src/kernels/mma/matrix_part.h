@@ -5,11 +5,11 @@
 
 namespace tilewright {
 
-/// It needs Capabilities::matrix_layout. Elements are numbered as `Kernel::words_of` gives
-/// accumulators.
+/// It needs Capabilities::matrix_layout. Elements are numbered as `Kernel::words_of` gives them.
+/// The part of a B needs `b_layout`, and is that of its transpose.
 class MatrixPart {
  public:
-  explicit MatrixPart(const Kernel& kernel);
+  explicit MatrixPart(const Kernel& kernel, MatrixUse use = MatrixUse::accumulator);
 
   int size() const { return static_cast<int>(layout_.elements.size()); }
 
@@ -27,6 +27,15 @@ class MatrixPart {
 
   /// Where `column` goes if the columns are permuted so that each invocation's are contiguous.
   Expr gathered(const Expr& column) const;
+
+  /// The same among `count` matrices side by side, for a column of matrix number `index`.
+  Expr gathered(const Expr& column, const Expr& index, int count) const;
+
+  /// Where this invocation's columns start then, and how far from there an element of it lies.
+  Expr first_gathered(int count) const { return gathered(column(0)) * count; }
+  int along_run(int element, int index) const {
+    return index * run() + gathered(column(element) - column(0)).id();
+  }
 
  private:
   MatrixLayout layout_;

@@ -28,9 +28,8 @@ std::optional<std::string> why_invalid_sizes(const Tiling& t, const Capabilities
   if (!caps.workgroups) return "the device has no workgroups";
   if (bytes_of(t.types.accumulator) != 4)
     return text("only the pull form accumulates in {}", t.types.accumulator);
-  const auto [least, most] =
-      std::minmax({t.tile_m, t.tile_n, t.tile_k, t.work_m, t.work_n, t.slices});
-  if (least < 1 || most > kLargestSetting)
+  const auto [least, most] = std::minmax({t.tile_m, t.tile_n, t.work_m, t.work_n, t.slices});
+  if (least < 1 || most > kLargestSetting || t.tile_k < 1 || t.tile_k > kLargestSetting * t.slices)
     return text("its sizes must be 1 to {}", kLargestSetting);
   if (t.tile_m % t.work_m != 0 || t.tile_n % t.work_n != 0) return "its work must divide its tile";
   if (t.invocations(caps) <= caps.max_invocations) return std::nullopt;

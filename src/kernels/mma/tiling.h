@@ -1,6 +1,7 @@
 // How a workgroup multiplies two tiles. Products and attentions both build their schedules on this.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -29,6 +30,8 @@ struct ProductTypes {
   MatrixMultiply instruction(const Capabilities& caps) const {
     return {caps.matrix_shape(operands, accumulator), operands, accumulator};
   }
+
+  auto operator<=>(const ProductTypes&) const = default;
 };
 
 /// As the key of a problem has them: "f16", or "f16:f16" if the accumulator is not the usual one.

@@ -89,8 +89,7 @@ class Hider {
 
   /// Values that are hidden with different `tags` look unrelated.
   Expr hidden(const Expr& x, int tag = 1) {
-    Expr& zero = kernel_.hidden_zero;
-    if (!zero.defined()) zero = kernel_.declare(Op::variable, "hidden_zero", u32);
+    const Expr zero = kernel_.use_hidden_zero();
     if (x.dtype() == boolean) return cast(u32, x) != zero;
     if (x.dtype() != f64) return bitcast(x.dtype(), bitcast(u32, x) + zero * tag);
     const auto word = [&](int part) { return make(Op::word, u32, {x}, part); };

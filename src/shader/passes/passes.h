@@ -22,6 +22,10 @@ void narrow_doubles(Syntax& kernel);
 /// the target guarantees it, packing f16 by rounding to the nearest.
 void spell_out_ieee(Syntax& kernel, const Capabilities& caps);
 
+/// Where a few bits of a word, less a zero point, are a factor of a float product, as quantised
+/// weights are: makes the float with one bit operation and one subtraction.
+void decode_bit_fields(Syntax& kernel);
+
 /// Hides from the driver what fast maths would get wrong: each `fence` that matters, operands that
 /// would cancel, and constants that are huge, infinite or NaN. No `fence` is left.
 void defeat_fast_math(Syntax& kernel);

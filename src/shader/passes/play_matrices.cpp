@@ -31,17 +31,17 @@ class LaneView {
   /// it describes. The lanes take the elements of any other in turn.
   Expr own(const Expr& number) const {
     const Capabilities& caps = k_.caps();
-    if (!caps.matrix_layout || matrix_.use == MatrixUse::b ||
-        std::ssize(caps.matrix_layout->elements) * lanes_ != size())
-      return number * lanes_ + lane();
+    const bool is_b = matrix_.use == MatrixUse::b;
+    const std::optional<MatrixLayout>& layout = is_b ? caps.b_layout : caps.matrix_layout;
+    if (!layout || std::ssize(layout->elements) * lanes_ != size()) return number * lanes_ + lane();
     Expr offset = 0;
     for (int bit = 1; bit < size() / lanes_; bit *= 2)
-      offset = offset + number / bit % 2 * caps.matrix_layout->elements[bit];
-    for (int bit = 1; const int step : caps.matrix_layout->lane_bits) {
+      offset = offset + number / bit % 2 * layout->elements[bit];
+    for (int bit = 1; const int step : layout->lane_bits) {
       offset = offset + lane() / bit % 2 * step;
       bit *= 2;
     }
-    return offset;
+    return is_b ? offset % matrix_.rows() * columns() + offset / matrix_.rows() : offset;
   }
 
   Expr get(const Expr& offset) const { return element_of(k_.load(array_, at(offset)).front(), 0); }

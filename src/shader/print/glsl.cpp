@@ -98,6 +98,23 @@ std::string matrix_type(const MatrixDeclaration& matrix) {
               matrix.rows(), matrix.columns(), kUses[static_cast<int>(matrix.use)]);
 }
 
+/// The word that holds a list of a matrix's elements.
+std::string packed(DType dtype, const std::string& elements) {
+  switch (dtype) {
+    case i8: return text("uint(pack32(i8vec4({})))", elements);
+    case f16: return text("packFloat2x16(f16vec2({}))", elements);
+    default: return text("{}({})", dtype == f32 ? "floatBitsToUint" : "uint", elements);
+  }
+}
+
+std::string unpacked(DType dtype, const std::string& word, int part) {
+  switch (dtype) {
+    case i8: return text("int8_t(int({}) >> {})", word, 8 * part);
+    case f16: return text("unpackFloat2x16({}).{}", word, "xy"[part]);
+    default: return text("{}({})", dtype == f32 ? "uintBitsToFloat" : "int", word);
+  }
+}
+
 std::string_view attribute(Unroll unroll) {
   if (unroll == Unroll::driver) return "";
   return unroll == Unroll::yes ? "[[unroll]] " : "[[dont_unroll]] ";
@@ -255,22 +272,19 @@ class Printer : Listing {
     if (s.kind == Kind::matrix_multiply) {
       return line("{0} = coopMatMulAdd({1}, {2}, {0});", name(0), name(1), name(2));
     }
-    const bool by_words = s.kind == Kind::matrix_word || s.kind == Kind::matrix_of_words;
-    ensure(is_float(dtype) || !by_words, "only matrices of floats are taken apart");
-    const bool wide = dtype == f32;
+    const int per_word = 4 / bytes_of(dtype);
     if (s.kind == Kind::matrix_word) {
-      return declare(s, wide ? text("floatBitsToUint({}[{}])", name(0), s.id)
-                             : text("packFloat2x16(f16vec2({0}[{1}], {0}[{2}]))", name(0), 2 * s.id,
-                                    2 * s.id + 1));
+      std::vector<std::string> elements;
+      for (int i = 0; i < per_word; ++i)
+        elements.push_back(text("{}[{}]", name(0), s.id * per_word + i));
+      return declare(s, packed(dtype, join(elements)));
     }
     if (s.kind != Kind::matrix_store && s.kind != Kind::matrix_reload)
       line("{} {};", type, name(0));
     if (s.kind == Kind::matrix_of_words) {
-      for (int i = 0; i < std::ssize(s.args) * (wide ? 1 : 2); ++i) {
+      for (int i = 0; i < std::ssize(s.args) * per_word; ++i)
         line("{}[{}] = {};", name(0), i,
-             wide ? text("uintBitsToFloat({})", spell(s.args[i]))
-                  : text("unpackFloat2x16({}).{}", spell(s.args[i / 2]), "xy"[i % 2]));
-      }
+             unpacked(dtype, spell(s.args[i / per_word]), i % per_word));
       return;
     }
     line("coopMat{}({}, {}, {}, gl_CooperativeMatrixLayout{}Major);",

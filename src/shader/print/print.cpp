@@ -39,6 +39,7 @@ LoweredKernel lower(const Kernel& kernel) {
 
   fit_types(syntax, caps);
   spell_out_ieee(syntax, caps);
+  decode_bit_fields(syntax);
   defeat_fast_math(syntax);
   if (caps.hostile_arithmetic) play_hostile_driver(syntax);
   widen_accesses(syntax, caps);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "core/math.h"
@@ -15,6 +17,9 @@ namespace {
 /// How many views may lie between a `decoded` tensor and what reads it.
 constexpr int kMostViews = 16;
 
+constexpr std::size_t kMostMapsAfterProduct = 32;
+constexpr int64_t kMostRowsToRepeatRange = 512;
+
 /// A scale or a zero point for `x`. A constant with one element loses its axes and its views, so
 /// that it is written into shaders.
 Value parameter_for(const Value& x, const Value& given) {
@@ -27,6 +32,11 @@ Value parameter_for(const Value& x, const Value& given) {
 
 struct Levels {
   int64_t least, greatest;
+
+  /// The same two as f32, counted from a zero point.
+  std::pair<Expr, Expr> around(const Expr& zero) const {
+    return {cast(f32, least - cast(i32, zero)), cast(f32, greatest - cast(i32, zero))};
+  }
 };
 
 Levels levels_of(DType dtype, int bits) {
@@ -77,43 +87,74 @@ std::optional<Quantized> operands_of(const Value& x) {
   return decoded(found).hash() == x.hash() ? std::optional(found) : std::nullopt;
 }
 
-/// Whether quantising with these gives back the integers that were dequantised with them.
-bool is_round_trip(const Quantized& from, const Value& scale, const Value& zero_point) {
-  if (!from.scale || !from.zero_point || from.scale.hash() != scale.hash() ||
-      from.zero_point.hash() != zero_point.hash() || scale.dtype() != f32 || !scale->is_constant ||
-      scale.rank() != 0)
-    return false;
+/// The value of a scale that is one known f32, whose inverse and whose multiples are normal
+/// numbers.
+std::optional<double> ordinary_step(const Value& scale) {
+  if (scale.dtype() != f32 || !scale->is_constant || scale.rank() != 0) return std::nullopt;
   const std::optional<Exprs> known = host_elements(scale, {});
   const double step = known ? host_number(known->front()) : 0;
-  return step >= FLT_MIN && step <= FLT_MAX / 256;
+  return step >= FLT_MIN && step <= FLT_MAX / 256 ? std::optional(step) : std::nullopt;
 }
 
-/// The scale and then the zero point, as f32, for the range of `x`. One tensor has both, so that
-/// one kernel makes them; and so for the two extremes of each row.
-Value dynamic_parameters(const Value& x) {
-  const Shape rows = part(x.shape(), 0, std::max(x.rank() - 1, 0));
-  const Dim length = x.rank() == 0 ? Dim(1) : x.dim(-1);
-  const Value both_signs =
-      generate({product(rows), 2, length}, [&](Reader& read, const Position& at) {
-        const Position source = joined(unflatten(at[0], exprs(rows)), Position{at[2]});
-        const Expr element = cast(f32, read(x, part(source, 0, x.rank())));
-        return select(at[1] < 1, -element, element);
-      });
-  const Value of_rows = reduce(Reduction::max, both_signs, {2});
+/// Whether quantising with these gives back the integers that were dequantised with them.
+bool is_round_trip(const Quantized& from, const Value& scale, const Value& zero_point) {
+  return from.scale && from.zero_point && from.scale.hash() == scale.hash() &&
+         from.zero_point.hash() == zero_point.hash() && ordinary_step(scale);
+}
+
+/// Whether the last bits of a product, or of a convolution, depend on where its operands' scales
+/// are applied. They do not if those are powers of 2.
+bool has_rounded_scales(const Value& product) {
+  if (product->inputs.size() != 2) return false;
+  const std::optional<Quantized> a = as_quantized(product->inputs[0]);
+  const std::optional<double> step = a && a->scale ? ordinary_step(a->scale) : std::nullopt;
+  return step && *step != std::exp2(std::ilogb(*step)) && as_quantized(product->inputs[1]);
+}
+
+/// Whether a few maps, such as a bias and a residual, lead to `x` from such a product. An exact
+/// division would then gain nothing: ONNX Runtime too multiplies such results by an inverse.
+bool follows_quantized_product(const Value& x) {
+  Values found{x};
+  for (std::size_t i = 0; i < found.size() && i < kMostMapsAfterProduct; ++i) {
+    const Value value = found[i];
+    if (value->primitive == Primitive::map) {
+      std::ranges::copy_if(value->inputs, std::back_inserter(found),
+                           [](const Value& input) { return !input->is_constant; });
+    } else if (has_rounded_scales(value)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// How far each row reaches below 0 and above it, as two f32 in one element, which one kernel
+/// makes.
+Value extremes_of(const Value& rows) {
+  return map(reduce(Reduction::min, rows, {1}), reduce(Reduction::max, rows, {1}),
+             [](const Expr& least, const Expr& greatest) {
+               return make(Op::join_words, u64, {bitcast(u32, -least), bitcast(u32, greatest)});
+             });
+}
+
+/// The scale and the zero point, as f32, for the range of all the `extremes`. Each of `copies` rows
+/// works them out, in a reduction of `length` elements, which is no less than there are extremes.
+std::pair<Value, Value> dynamic_parameters(const Value& extremes, const Dim& copies,
+                                           const Dim& length) {
   const auto reach = [&](int side) {
-    const Value all = generate({2, product(rows)}, [&](Reader& read, const Position& at) {
-      return read(of_rows, {at[1], side, 0});
+    const Value all = generate({copies, length}, [&](Reader& read, const Position& at) {
+      const Expr both = read(extremes, {min(at[1], extremes.dim(0).expr() - 1), 0});
+      return bitcast(f32, make(Op::word, u32, {both}, side));
     });
     return reduce(Reduction::max, all, {1});
   };
-  const Value down = reach(0);
-  const Value up = reach(1);
-  return generate({2, 1}, [&](Reader& read, const Position& at) {
-    const Expr below_zero = maximum(read(down, at), 0.0);
-    const Expr range = maximum(read(up, at), 0.0) + below_zero;
-    const Expr scale = select(range == 0.0, 1.0, exact_quotient(range, 255.0));
-    return select(at[0] < 1, scale, cast(f32, rounded_quotient(below_zero, scale, 0.0, 255.0)));
+  const Value below_zero = map(reach(0), [](const Expr& e) { return maximum(e, 0.0); });
+  const Value scale = map(below_zero, reach(1), [](const Expr& down, const Expr& up) {
+    const Expr range = maximum(up, 0.0) + down;
+    return select(range == 0.0, 1.0, exact_quotient(range, 255.0));
   });
+  return {scale, map(below_zero, scale, [](const Expr& down, const Expr& step) {
+            return cast(f32, rounded_quotient(down, step, 0.0, 255.0));
+          })};
 }
 
 }  // namespace
@@ -176,11 +217,13 @@ Value quantize(const Value& x, const Value& given_scale, const Value& given_zero
   if (const auto from = as_quantized(x);
       from && bits == 8 && is_round_trip(*from, scale, zero_point))
     return from->integers;
+  const std::optional<double> known =
+      follows_quantized_product(x) ? ordinary_step(scale) : std::nullopt;
   const Levels levels = levels_of(dtype, bits);
   return map(x, scale, zero_point, [&](const Expr& e, const Expr& step, const Expr& zero) {
-    const auto from_zero = [&](int64_t level) { return cast(f32, level - cast(i32, zero)); };
-    const Expr steps = rounded_quotient(cast(f32, e), cast(f32, step), from_zero(levels.least),
-                                        from_zero(levels.greatest));
+    const auto [low, high] = levels.around(zero);
+    const Expr steps = known ? nearest_integer(cast(f32, e) * (1 / *known), low, high)
+                             : rounded_quotient(cast(f32, e), cast(f32, step), low, high);
     return cast(dtype, steps + cast(i32, zero));
   });
 }
@@ -188,16 +231,31 @@ Value quantize(const Value& x, const Value& given_scale, const Value& given_zero
 Value round_and_saturate(const Value& steps, const Value& zero_point, int bits) {
   const Levels levels = levels_of(zero_point.dtype(), bits);
   return map(steps, parameter_for(steps, zero_point), [&](const Expr& e, const Expr& zero) {
-    const Expr level = clamp(round(e) + cast(e.dtype(), zero), levels.least, levels.greatest);
-    return cast(zero.dtype(), cast(i32, level));
+    const auto [low, high] = levels.around(zero);
+    return cast(zero.dtype(), nearest_integer(e, low, high) + cast(i32, zero));
   });
 }
 
 Quantized quantize_dynamically(const Value& x) {
-  const Value parameters = dynamic_parameters(x);
-  const Value scale = reshape(slice(parameters, 0, 0, 1), {});
-  const Value zero_point = cast(u8, reshape(slice(parameters, 0, 1, 1), {}));
-  return {.integers = quantize(x, scale, zero_point, 8), .scale = scale, .zero_point = zero_point};
+  const Dim length = x.rank() == 0 ? Dim(1) : x.dim(-1);
+  const Dim count = product(part(x.shape(), 0, std::max(x.rank() - 1, 0)));
+  const Value rows = reshape(cast(f32, x), {count, length});
+  const Value extremes = extremes_of(rows);
+
+  // One tensor has the scale and then the zero point, so that one kernel makes them.
+  const auto parameters = dynamic_parameters(extremes, 2, count);
+  const Value both = generate({2, 1}, [&](Reader& read, const Position& at) {
+    return select(at[0] < 1, read(parameters.first, at), read(parameters.second, at));
+  });
+  const Value scale = reshape(slice(both, 0, 0, 1), {});
+  const Value zero_point = cast(u8, reshape(slice(both, 0, 1, 1), {}));
+  if (!length.is_constant() || count > std::min(length.fixed(), kMostRowsToRepeatRange))
+    return {quantize(x, scale, zero_point, 8), scale, zero_point};
+
+  // With few rows, it is quicker for each to find the range again than to wait for that kernel.
+  const auto [own_scales, own_zeros] = dynamic_parameters(extremes, count, length);
+  return {reshape(quantize(rows, own_scales, cast(u8, own_zeros), 8), x.shape()), scale,
+          zero_point};
 }
 
 Value repeat_for_blocks(const Value& parameters, const Shape& shape, int axis, int64_t block) {

@@ -5,8 +5,8 @@
 // contraction
 layout(local_size_x = 256) in;
 layout(std430, binding = 0) restrict writeonly buffer Buffer0 { uvec4 buffer0[]; };
-layout(std430, binding = 1) restrict readonly buffer Buffer1 { uvec2 buffer1[]; };
-layout(std430, binding = 2) restrict readonly buffer Buffer2 { uvec4 buffer2[]; };
+layout(std430, binding = 1) restrict readonly buffer Buffer1 { uvec4 buffer1[]; };
+layout(std430, binding = 2) restrict readonly buffer Buffer2 { uvec2 buffer2[]; };
 shared uvec4 partials_35[256];
 
 void main() {
@@ -18,18 +18,18 @@ void main() {
   float sum_5 = 0.;
   float sum_6 = 0.;
   int i_44 = int(uint(local_1) / uint(8));
-  uvec2 t_45 = buffer1[i_44];
+  uvec2 t_45 = buffer2[i_44];
   float t_46 = uintBitsToFloat(t_45.x);
   int i_47 = int(uint(local_1) % uint(8));
   int i_48 = i_44 * 32;
   int i_49 = tile_column_2 * 8;
-  uvec4 t_50 = buffer2[i_47 + i_48 + i_49];
+  uvec4 t_50 = buffer1[i_47 + i_48 + i_49];
   sum_3 = sum_3 + (t_46 * uintBitsToFloat(t_50.x));
   sum_4 = sum_4 + (t_46 * uintBitsToFloat(t_50.y));
   sum_5 = sum_5 + (t_46 * uintBitsToFloat(t_50.z));
   sum_6 = sum_6 + (t_46 * uintBitsToFloat(t_50.w));
   float t_51 = uintBitsToFloat(t_45.y);
-  uvec4 t_52 = buffer2[i_47 + i_48 + i_49 + 16];
+  uvec4 t_52 = buffer1[i_47 + i_48 + i_49 + 16];
   sum_3 = sum_3 + (t_51 * uintBitsToFloat(t_52.x));
   sum_4 = sum_4 + (t_51 * uintBitsToFloat(t_52.y));
   sum_5 = sum_5 + (t_51 * uintBitsToFloat(t_52.z));

@@ -91,39 +91,13 @@ void main() {
   if (i_40 < 4) {
     int i_41 = int(uint(local_1) / uint(8));
     uvec4 t_42 = buffer3[i_40];
-    uint t_43 = floatBitsToUint(uintBitsToFloat(floatBitsToUint(float(total_21 - (-125 * int(t_42.x))) * 0.010000001) + hidden_zero_25) * 16.);
-    float t_44 = uintBitsToFloat(t_43 + hidden_zero_25);
-    float t_45 = floor(min(max(t_44 * 0.625, -3.), 251.5));
-    int t_46 = int(t_45);
-    uint t_47 = floatBitsToUint(t_45 + 0.5);
-    float t_48 = uintBitsToFloat(t_47 + hidden_zero_25);
-    float t_49 = uintBitsToFloat(floatBitsToUint(uintBitsToFloat(floatBitsToUint(t_44 - (t_48 * 1.5996094)) + hidden_zero_25) - (t_48 * 0.00039064884)) + hidden_zero_25);
-    int t_50 = t_46 + int(uintBitsToFloat(floatBitsToUint(uintBitsToFloat(t_47 & 2139095040u) * 9.536743e-08) | (uint(t_46) << 31u)) < t_49);
-    uint t_51 = floatBitsToUint(uintBitsToFloat(floatBitsToUint(float(total_22 - (-125 * int(t_42.y))) * 0.010000001) + hidden_zero_25) * 16.);
-    float t_52 = uintBitsToFloat(t_51 + hidden_zero_25);
-    float t_53 = floor(min(max(t_52 * 0.625, -3.), 251.5));
-    int t_54 = int(t_53);
-    uint t_55 = floatBitsToUint(t_53 + 0.5);
-    float t_56 = uintBitsToFloat(t_55 + hidden_zero_25);
-    float t_57 = uintBitsToFloat(floatBitsToUint(uintBitsToFloat(floatBitsToUint(t_52 - (t_56 * 1.5996094)) + hidden_zero_25) - (t_56 * 0.00039064884)) + hidden_zero_25);
-    int t_58 = t_54 + int(uintBitsToFloat(floatBitsToUint(uintBitsToFloat(t_55 & 2139095040u) * 9.536743e-08) | (uint(t_54) << 31u)) < t_57);
-    uint t_59 = floatBitsToUint(uintBitsToFloat(floatBitsToUint(float(total_23 - (-125 * int(t_42.z))) * 0.010000001) + hidden_zero_25) * 16.);
-    float t_60 = uintBitsToFloat(t_59 + hidden_zero_25);
-    float t_61 = floor(min(max(t_60 * 0.625, -3.), 251.5));
-    int t_62 = int(t_61);
-    uint t_63 = floatBitsToUint(t_61 + 0.5);
-    float t_64 = uintBitsToFloat(t_63 + hidden_zero_25);
-    float t_65 = uintBitsToFloat(floatBitsToUint(uintBitsToFloat(floatBitsToUint(t_60 - (t_64 * 1.5996094)) + hidden_zero_25) - (t_64 * 0.00039064884)) + hidden_zero_25);
-    int t_66 = t_62 + int(uintBitsToFloat(floatBitsToUint(uintBitsToFloat(t_63 & 2139095040u) * 9.536743e-08) | (uint(t_62) << 31u)) < t_65);
-    uint t_67 = ((uint(t_50 + 3) & 255u) | ((uint(t_58 + 3) & 255u) << 8u)) | ((uint(t_66 + 3) & 255u) << 16u);
-    uint t_68 = floatBitsToUint(uintBitsToFloat(floatBitsToUint(float(total_24 - (-125 * int(t_42.w))) * 0.010000001) + hidden_zero_25) * 16.);
-    float t_69 = uintBitsToFloat(t_68 + hidden_zero_25);
-    float t_70 = floor(min(max(t_69 * 0.625, -3.), 251.5));
-    int t_71 = int(t_70);
-    uint t_72 = floatBitsToUint(t_70 + 0.5);
-    float t_73 = uintBitsToFloat(t_72 + hidden_zero_25);
-    float t_74 = uintBitsToFloat(floatBitsToUint(uintBitsToFloat(floatBitsToUint(t_69 - (t_73 * 1.5996094)) + hidden_zero_25) - (t_73 * 0.00039064884)) + hidden_zero_25);
-    int t_75 = t_71 + int(uintBitsToFloat(floatBitsToUint(uintBitsToFloat(t_72 & 2139095040u) * 9.536743e-08) | (uint(t_71) << 31u)) < t_74);
-    buffer0[i_40 + (i_41 * 4)] = t_67 | ((uint(t_75 + 3) & 255u) << 24u);
+    float t_43 = max(uintBitsToFloat(floatBitsToUint(float(total_21 - (-125 * int(t_42.x))) * 0.010000001) + hidden_zero_25) * 10., -3.);
+    float t_44 = max(uintBitsToFloat(floatBitsToUint(float(total_22 - (-125 * int(t_42.y))) * 0.010000001) + hidden_zero_25) * 10., -3.);
+    uint t_45 = (uint((floatBitsToInt(min(t_43, 252.) + 1.2582912e+07) - 1262485504) + 3) & 255u) | ((uint((floatBitsToInt(min(t_44, 252.) + 1.2582912e+07) - 1262485504) + 3) & 255u) << 8u);
+    float t_46 = max(uintBitsToFloat(floatBitsToUint(float(total_23 - (-125 * int(t_42.z))) * 0.010000001) + hidden_zero_25) * 10., -3.);
+    uint t_47 = t_45 | ((uint((floatBitsToInt(min(t_46, 252.) + 1.2582912e+07) - 1262485504) + 3) & 255u) << 16u);
+    float t_48 = max(uintBitsToFloat(floatBitsToUint(float(total_24 - (-125 * int(t_42.w))) * 0.010000001) + hidden_zero_25) * 10., -3.);
+    uint t_49 = t_47 | ((uint((floatBitsToInt(min(t_48, 252.) + 1.2582912e+07) - 1262485504) + 3) & 255u) << 24u);
+    buffer0[i_40 + (i_41 * 4)] = t_49;
   }
 }

@@ -5,8 +5,8 @@
 // contraction
 layout(local_size_x = 256) in;
 layout(std430, binding = 0) restrict writeonly buffer Buffer0 { uvec4 buffer0[]; };
-layout(std430, binding = 1) restrict readonly buffer Buffer1 { uvec2 buffer1[]; };
-layout(std430, binding = 2) restrict readonly buffer Buffer2 { uvec4 buffer2[]; };
+layout(std430, binding = 1) restrict readonly buffer Buffer1 { uvec4 buffer1[]; };
+layout(std430, binding = 2) restrict readonly buffer Buffer2 { uvec2 buffer2[]; };
 shared uvec4 partials_27[256];
 
 void main() {
@@ -18,18 +18,18 @@ void main() {
   float sum_5 = 0.;
   float sum_6 = 0.;
   int i_40 = int(uint(local_1) / uint(8));
-  uvec2 t_41 = buffer1[i_40];
+  uvec2 t_41 = buffer2[i_40];
   float t_42 = uintBitsToFloat(t_41.x);
   int i_43 = int(uint(local_1) % uint(8));
   int i_44 = i_40 * 32;
   int i_45 = tile_column_2 * 8;
-  uvec4 t_46 = buffer2[i_43 + i_44 + i_45];
+  uvec4 t_46 = buffer1[i_43 + i_44 + i_45];
   sum_3 = sum_3 + (t_42 * uintBitsToFloat(t_46.x));
   sum_4 = sum_4 + (t_42 * uintBitsToFloat(t_46.y));
   sum_5 = sum_5 + (t_42 * uintBitsToFloat(t_46.z));
   sum_6 = sum_6 + (t_42 * uintBitsToFloat(t_46.w));
   float t_47 = uintBitsToFloat(t_41.y);
-  uvec4 t_48 = buffer2[i_43 + i_44 + i_45 + 16];
+  uvec4 t_48 = buffer1[i_43 + i_44 + i_45 + 16];
   sum_3 = sum_3 + (t_47 * uintBitsToFloat(t_48.x));
   sum_4 = sum_4 + (t_47 * uintBitsToFloat(t_48.y));
   sum_5 = sum_5 + (t_47 * uintBitsToFloat(t_48.z));

@@ -1,7 +1,7 @@
 // contraction
 @group(0) @binding(0) var<storage, read_write> buffer0: array<vec4u>;
-@group(0) @binding(1) var<storage, read> buffer1: array<vec2u>;
-@group(0) @binding(2) var<storage, read> buffer2: array<vec4u>;
+@group(0) @binding(1) var<storage, read> buffer1: array<vec4u>;
+@group(0) @binding(2) var<storage, read> buffer2: array<vec2u>;
 var<workgroup> partials_11: array<vec4u, 128>;
 
 @compute @workgroup_size(128)
@@ -16,20 +16,20 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
   let i_40 = i32(u32(local_1) / u32(2i));
   let t_41 = i_40 < 32i;
   var t_42 = vec2u(0u);
-  if (t_41) { t_42 = buffer1[i_40]; }
+  if (t_41) { t_42 = buffer2[i_40]; }
   let t_43 = bitcast<f32>(t_42.x);
   let i_44 = i_40 * 32i;
   let i_45 = i32(u32(local_1) % u32(2i));
   let i_46 = tile_column_2 * 2i;
   var t_47 = vec4u(0u);
-  if (t_41) { t_47 = buffer2[i_44 + i_45 + i_46]; }
+  if (t_41) { t_47 = buffer1[i_44 + i_45 + i_46]; }
   sum_3 = sum_3 + (t_43 * bitcast<f32>(t_47.x));
   sum_4 = sum_4 + (t_43 * bitcast<f32>(t_47.y));
   sum_5 = sum_5 + (t_43 * bitcast<f32>(t_47.z));
   sum_6 = sum_6 + (t_43 * bitcast<f32>(t_47.w));
   let t_48 = bitcast<f32>(t_42.y);
   var t_49 = vec4u(0u);
-  if (t_41) { t_49 = buffer2[i_44 + i_45 + i_46 + 16i]; }
+  if (t_41) { t_49 = buffer1[i_44 + i_45 + i_46 + 16i]; }
   sum_3 = sum_3 + (t_48 * bitcast<f32>(t_49.x));
   sum_4 = sum_4 + (t_48 * bitcast<f32>(t_49.y));
   sum_5 = sum_5 + (t_48 * bitcast<f32>(t_49.z));
