@@ -5,6 +5,7 @@
 #include "compiler/growing_sizes.h"
 #include "core/error.h"
 #include "core/parallel.h"
+#include "graph/recurrent_rows.h"
 #include "kernels/generate.h"
 #include "shader/print/kernel_batch.h"
 #include "target/bindings.h"
@@ -22,18 +23,26 @@ constexpr int64_t kMatrixGain = 4;
 /// For one step of a recurrence in workgroups.
 constexpr int64_t kWorkOfStep = 1 << 22;
 
-/// For a key's many comparisons in workgroup memory.
-constexpr int64_t kWorkOfSortedKey = 16 * kWorkOfElement;
+/// For the many passes of a sorted key, or of a transformed point, through workgroup memory.
+constexpr int64_t kWorkOfExchanges = 16 * kWorkOfElement;
 
 /// See Step::work.
 Dim work_of(const Group& group) {
   const Value& main_op = group.main_op;
   if (!main_op)
     return product(group.rows ? group.rows->shape : group.root.shape()) * kWorkOfElement;
-  // A row's steps follow one another, so they take as long as a device full of rows would.
-  if (main_op->primitive == Primitive::recurrence) return main_op->window[0] * kWorkOfStep;
-  if (main_op->primitive == Primitive::scan) return main_op.size() * kWorkOfElement;
-  if (main_op->primitive == Primitive::sort) return main_op->inputs[0].size() * kWorkOfSortedKey;
+  switch (main_op->primitive) {
+    // A row's steps follow one another, so they take as long as a device full of rows would.
+    case Primitive::recurrence: return main_op->window[0] * kWorkOfStep;
+    case Primitive::recurrence_step:
+      return max(product(Recurrence(main_op).rows()) * Recurrence(main_op).weights(), kWorkOfStep);
+    case Primitive::suppression: return main_op->inputs[1].size() * kWorkOfExchanges;
+    case Primitive::scan:
+    case Primitive::segments: return (main_op.size() + main_op->inputs[0].size()) * kWorkOfElement;
+    case Primitive::sort:
+    case Primitive::fourier: return main_op->inputs[0].size() * kWorkOfExchanges;
+    default: break;
+  }
   const bool reductions = main_op->primitive == Primitive::reduce;
   return main_op.size() * (reductions ? kWorkOfElement : 1) *
          (main_op->body.defined() ? product(main_op->window) : main_op->inputs[0].dim(-1));
@@ -44,6 +53,16 @@ int chunk_count(const Dim& bytes, const Capabilities& caps) {
   int count = 1;
   while (bytes > count * chunk_bytes(caps)) ++count;
   return count;
+}
+
+/// A kernel that runs once has time to spare. One whose count changes has uniforms already, and if
+/// memory bounds it, a few more cost nothing. They would slow a product or a convolution.
+Varying what_may_vary(const Pass& pass, const Group& group) {
+  if (pass.buffers.front().value->is_constant) return Varying::sizes;
+  const Syntax& kernel = pass.kernel.syntax();
+  const bool streams =
+      !group.main_op || (group.main_op->primitive == Primitive::reduce && !kernel.of_items);
+  return streams && !kernel.count.is_constant() ? Varying::sizes : Varying::floats;
 }
 
 void set_shader(std::pair<Shader, Step>& dispatch, const PrintedKernel& printed) {
@@ -87,8 +106,7 @@ GeneratedKernel generate_kernel(const Pass& pass, const Group& group, const Capa
       generated.growing_sizes = read_uniforms_from_buffer(*growing);
       set_shader(generated.dispatches.back(), print(*growing));
     } else {
-      const bool runs_once = pass.buffers.front().value->is_constant;
-      places.push_back(batch.add(part.kernel, runs_once ? Varying::sizes : Varying::floats));
+      places.push_back(batch.add(part.kernel, what_may_vary(pass, group)));
     }
   }
   return generated;

@@ -9,8 +9,11 @@
 #include "graph/fusion/quantized.h"
 #include "graph/loop.h"
 #include "graph/ops/indexing/scan.h"
+#include "graph/ops/indexing/segments.h"
 #include "graph/ops/indexing/sort.h"
+#include "graph/ops/indexing/suppression.h"
 #include "graph/ops/shapes.h"
+#include "graph/ops/signal/fourier.h"
 #include "graph/recurrent_rows.h"
 
 namespace tilewright {
@@ -21,6 +24,26 @@ struct Goal {
   Value value;
   Hash key = 0;
 };
+
+/// `value` as the device can compute it.
+Value fit_to_device(const Value& value, const Capabilities& caps) {
+  switch (value->primitive) {
+    case Primitive::scan: return fit_scan(value, caps);
+    case Primitive::sort: return caps.workgroups ? value : sort_as_reduces(value);
+    case Primitive::segments: return caps.workgroups ? value : segments_as_scan(value);
+    case Primitive::fourier: return fit_fourier(value, caps);
+    default: return value;
+  }
+}
+
+/// The loop that must take the place of `value`, if the device cannot compute that in one kernel.
+Value loop_in_place_of(const Value& value, const Target& target) {
+  if (value->primitive == Primitive::suppression && !target.caps.workgroups)
+    return suppression_as_loop(value);
+  if (value->primitive == Primitive::recurrence && !Recurrence(value).is_one_kernel(target))
+    return Recurrence(value).as_loop(target);
+  return {};
+}
 
 /// Cuts the graph at its loops into parts that have none, and fuses each part.
 class Planner {
@@ -48,11 +71,11 @@ class Planner {
     Values roots = values;
     for (const Goal& goal : goals) roots.push_back(goal.value);
     for (const Value& value : topological_order(roots, carried_)) {
-      if (!value->loop || carried_.contains(value.hash())) continue;
+      if (carried_.contains(value.hash())) continue;
       if (value->primitive == Primitive::loop) {
         add_loop(value, joined(roots, later), steps);
-      } else if (!Recurrence(value).is_one_kernel(context_.target)) {
-        add_as_loop(value, joined(roots, later), steps);
+      } else if (const Value looped = loop_in_place_of(value, context_.target)) {
+        add_as_loop(value, looped, joined(roots, later), steps);
       }
     }
     std::unordered_set<Hash> seen;
@@ -63,11 +86,11 @@ class Planner {
     add_goals(goals, steps);
   }
 
-  void add_as_loop(const Value& recurrence, const Values& later, std::vector<Step>& steps) {
-    const Value looped = Recurrence(recurrence).as_loop(context_.target);
-    if (recurrence->origin) attribute(looped, recurrence->origin);
-    carried_.insert(recurrence.hash());
-    compute({}, {{looped, recurrence.hash()}}, later, steps);
+  void add_as_loop(const Value& value, const Value& looped, const Values& later,
+                   std::vector<Step>& steps) {
+    if (value->origin) attribute(looped, value->origin);
+    carried_.insert(value.hash());
+    compute({}, {{looped, value.hash()}}, later, steps);
   }
 
   /// `part` is any one of the loop's results. The state is stored before the loop, written to a
@@ -103,11 +126,9 @@ class Planner {
     std::erase_if(goals, [](const Goal& goal) { return goal.value.size() == 0; });
     Values results;
     for (const Goal& goal : goals) results.push_back(goal.value);
-    results = rewrite_graph(results, carried_, [&](const Value& value) {
-      if (value->primitive == Primitive::scan && !caps.workgroups) return scan_as_reduce(value);
-      return value->primitive == Primitive::sort ? fit_sort(value, caps) : value;
-    });
     results = fit_doubles(results, carried_, context_.read_back, caps);
+    results = rewrite_graph(results, carried_,
+                            [&](const Value& value) { return fit_to_device(value, caps); });
     results = read_from_storage(results, context_.caches, carried_);
     if (context_.fusion.across_operators)
       results = keep_quantized(fuse_attention(results, carried_, caps), carried_, caps);
@@ -116,7 +137,8 @@ class Planner {
       if (find_cache(context_.caches, &InPlaceCache::present, key) != nullptr) {
         result = storage_behind(result);
       } else {
-        result = as_result(result, i);
+        // A step leaves most of its buffer as it is, so nothing may copy its result.
+        if (result->primitive != Primitive::recurrence_step) result = as_result(result, i);
         builder_.expect_result(value, result, key);
       }
       ++i;

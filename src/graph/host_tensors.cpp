@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "graph/ops.h"
-#include "graph/ops/indexing/scan.h"
+#include "graph/ops/indexing/segments.h"
 
 namespace tilewright {
 namespace {
@@ -30,6 +30,20 @@ void append_bytes(const Expr& element, std::vector<std::byte>& bytes) {
                            .node()
                            .id;
   std::ranges::copy(std::as_bytes(std::span(&bits, 1)).first(width), std::back_inserter(bytes));
+}
+
+/// The running totals along axis 1 of the constant `x`, which has three axes.
+Value scanned(Reduction reduction, const Value& x) {
+  const int64_t length = x.dim(1).fixed();
+  Exprs totals(x.dim(2).fixed());
+  std::vector<std::byte> bytes;
+  for (int64_t i = 0, size = x.size().fixed(); i < size; ++i) {
+    const Expr element = constant_at(x.dtype(), &x->data.bytes[i * bytes_of(x.dtype())]);
+    Expr& total = totals[i % std::ssize(totals)];
+    total = i / std::ssize(totals) % length == 0 ? element : combine(reduction, total, element);
+    append_bytes(total, bytes);
+  }
+  return from_bytes(x.type(), bytes);
 }
 
 /// The body of a map or a reduce, as a list of steps that is run at each position in turn.
@@ -104,7 +118,7 @@ class Program {
 }  // namespace
 
 Value HostTensors::as_reduce(const Value& x) {
-  if (x->primitive == Primitive::scan) return scan_as_reduce(x);
+  if (x->primitive == Primitive::segments) return segments_as_reduce(x);
   if (x->primitive != Primitive::contraction) return x;
   const int last = x.rank() - 1;
   return reduce_window(Reduction::sum, x.shape(), {x->inputs[0].dim(last)},
@@ -121,7 +135,8 @@ bool HostTensors::is_feasible(const Value& x) {
   double evaluations = 1;
   for (const Dim& dim : joined(plain.shape(), plain->window))
     evaluations *= static_cast<double>(dim.present());
-  return (plain->primitive == Primitive::map || plain->primitive == Primitive::reduce) &&
+  return (plain->primitive == Primitive::map || plain->primitive == Primitive::reduce ||
+          plain->primitive == Primitive::scan) &&
          evaluations <= kMostEvaluations;
 }
 
@@ -152,6 +167,7 @@ Value HostTensors::compute(const Value& x) const {
     for (const Expr& e : known->second) append_bytes(with_sizes(e), bytes);
     return from_bytes({dtype, shape}, bytes);
   }
+  if (x->primitive == Primitive::scan) return scanned(x->reduction, done_.at(x->inputs[0].hash()));
   const Value plain = as_reduce(x);
   Values inputs;
   for (const Value& input : plain->inputs) inputs.push_back(done_.at(input.hash()));

@@ -19,7 +19,7 @@ class HostTensors {
   explicit HostTensors(const ReadBack& read_back, SizeOf size_of = &Dim::fixed)
       : read_back_(read_back), size_of_(std::move(size_of)) {}
 
-  /// A contraction or a scan as the reduce that gives the same. Anything else is unchanged.
+  /// A contraction or segments as the reduce that gives the same. Anything else is unchanged.
   static Value as_reduce(const Value& x);
 
   /// Whether `x` can be computed in reasonable time, given that its inputs can.

@@ -1,5 +1,5 @@
 // Loops whose trip count is known when a run starts. The body is planned once and replayed, with no
-// read-back.
+// read-back. Each part of the state has two buffers, which the trips read and write by turns.
 #pragma once
 
 #include <functional>

@@ -17,6 +17,12 @@ constexpr int64_t kMostSteps = 256;
 /// dispatches of a step would take.
 constexpr int64_t kMostWeightBytes = 512 << 10;
 
+/// For each compute unit. A step with more multiply-adds is better done by a product in tiles.
+constexpr int64_t kMostWorkOfStepKernel = 1 << 18;
+
+/// A step kernel counts in f32.
+constexpr int64_t kMostCountedSteps = 1 << 24;
+
 Carried hashes_of(const Values& values) {
   Carried hashes;
   for (const Value& value : values) hashes.insert(value.hash());
@@ -28,6 +34,13 @@ Values distinct_invariants(const Loop& body) {
   Carried seen;
   std::erase_if(found, [&](const Value& value) { return !seen.insert(value.hash()).second; });
   return found;
+}
+
+/// How many of `values` a kernel may have to read from a buffer.
+int64_t count_buffers(const Values& values) {
+  return std::ranges::count_if(values, [](const Value& value) {
+    return value->primitive != Primitive::map || !value->inputs.empty();
+  });
 }
 
 /// Makes a recurrence, and takes its result apart.
@@ -83,7 +96,12 @@ Values Recurrence::products() const {
 
 const Value& Recurrence::input_for(const Value& invariant) const {
   const auto place = std::ranges::find(invariants_, invariant.hash(), &Value::hash);
-  return node_->inputs.at(parts() + 1 + (place - invariants_.begin()));
+  return node_->inputs.at(node_->inputs.size() - (invariants_.end() - place));
+}
+
+int Recurrence::part_of(const Value& value) const {
+  const Values& state = node_->loop->state;
+  return static_cast<int>(std::ranges::find(state, value.hash(), &Value::hash) - state.begin());
 }
 
 Dim Recurrence::shared_bytes(int slices) const {
@@ -93,30 +111,44 @@ Dim Recurrence::shared_bytes(int slices) const {
   return 4 * floats;
 }
 
-bool Recurrence::suits_workgroups(const Target& target) const {
-  const Capabilities& caps = target.caps;
+bool Recurrence::suits_a_kernel(const Capabilities& caps, int64_t state_buffers) const {
   const auto is_elementwise = [](const Value& v) {
     return v->primitive == Primitive::map || v->primitive == Primitive::input;
   };
-  const auto buffers = std::ranges::count_if(node_->inputs, [](const Value& input) {
-    return input->primitive != Primitive::map || !input->inputs.empty();
-  });
   if (!caps.workgroups || node_.dtype() != f32 || !width().is_constant() ||
-      buffers >= caps.max_bindings)
+      state_buffers + count_buffers(part(node_->inputs, parts() + 1)) >= caps.max_bindings)
     return false;
   const Carried fixed = hashes_of(invariants_);
-  Dim weights = 0;
+  return std::ranges::all_of(varying_, [&](const Value& value) {
+    return is_elementwise(value) ||
+           (value->primitive == Primitive::contraction && value.dtype() == f32 &&
+            fixed.contains(value->inputs[1].hash()));
+  });
+}
 
-  for (const Value& value : varying_) {
-    if (is_elementwise(value)) continue;
-    if (value->primitive != Primitive::contraction || value.dtype() != f32 ||
-        !fixed.contains(value->inputs[1].hash()))
-      return false;
-    weights = weights + value->inputs[0].dim(-1) * value.dim(-1);
-  }
+Dim Recurrence::weights() const {
+  Dim count = 0;
+  for (const Value& product : products())
+    count = count + product->inputs[0].dim(-1) * product.dim(-1);
+  return count;
+}
+
+bool Recurrence::suits_workgroups(const Target& target) const {
   const Dim rows_in_turn = ceil_div(product(rows()), target.profile.compute_units);
-  return shared_bytes(1).is_constant() && shared_bytes(1) <= caps.shared_bytes &&
-         rows_in_turn * weights * 4 <= kMostWeightBytes;
+  // A loop over blocks of steps stores each part of the state, and the number of the step.
+  const int64_t state_buffers =
+      steps() > kMostSteps ? parts() + 1 : count_buffers(part(node_->inputs, 0, parts() + 1));
+  return suits_a_kernel(target.caps, state_buffers) && shared_bytes(1).is_constant() &&
+         shared_bytes(1) <= target.caps.shared_bytes &&
+         rows_in_turn * weights() * 4 <= kMostWeightBytes;
+}
+
+// A product of anything but the state itself would have to wait for other workgroups.
+bool Recurrence::suits_step_kernel(const Target& target) const {
+  const Values all = products();
+  return suits_a_kernel(target.caps, 1) && all.size() == 1 &&
+         part_of(all[0]->inputs[0]) < parts() && steps() <= kMostCountedSteps &&
+         product(rows()) * weights() <= kMostWorkOfStepKernel * target.profile.compute_units;
 }
 
 bool Recurrence::is_one_kernel(const Target& target) const {
@@ -124,10 +156,27 @@ bool Recurrence::is_one_kernel(const Target& target) const {
 }
 
 Value Recurrence::as_loop(const Target& target) const {
-  auto [state, pieces] =
-      steps() > kMostSteps && suits_workgroups(target) ? in_blocks() : step_by_step();
+  const bool is_small = suits_workgroups(target);
+  if (!is_small && suits_step_kernel(target)) return in_step_kernels();
+  auto [state, pieces] = is_small ? in_blocks() : step_by_step();
   for (const Value& final : state) pieces.push_back(unsqueeze(final, {0}));
   return concat(pieces, 0);
+}
+
+Value Recurrence::in_step_kernels() const {
+  const Shape place = replaced(node_.shape(), 0, 1);
+  Values pieces{zeros(f32, replaced(place, 0, node_.dim(0) - parts()))};
+  for (int i = 0; i < parts(); ++i) pieces.push_back(reshape(node_->inputs[i], place));
+  pieces.push_back(zeros(f32, place));
+  const auto take_step = [&](const Values& state) {
+    Value::Node step = node_.node();
+    step.primitive = Primitive::recurrence_step;
+    step.type = state[0].type();
+    step.inputs = joined(state, part(node_->inputs, parts() + 1));
+    return Values{Value(std::move(step))};
+  };
+  return slice(repeat(node_.hash(), steps(), {concat(pieces, 0)}, take_step)[0], 0, 0,
+               node_.dim(0));
 }
 
 Trip Recurrence::some_steps(const Value& first, const Dim& count, const Values& state) const {

@@ -53,9 +53,15 @@ enum class Primitive : std::uint8_t {
   contraction,  ///< [batch..., m, k] by [batch..., k, n].
   attention,    ///< See graph/attention.h.
   loop,         ///< A part of the final state of `loop`.
-  recurrence,   ///< See graph/recurrent_rows.h.
-  scan,         ///< See graph/ops/indexing/scan.h.
-  sort,         ///< See graph/ops/indexing/sort.h.
+
+  // Each of these has a family of kernels to itself.
+  recurrence,       ///< See graph/recurrent_rows.h.
+  recurrence_step,  ///< The same.
+  scan,             ///< See graph/ops/indexing/scan.h.
+  sort,             ///< See graph/ops/indexing/sort.h.
+  segments,         ///< See graph/ops/indexing/segments.h.
+  suppression,      ///< See graph/ops/indexing/suppression.h.
+  fourier,          ///< See graph/ops/signal/fourier.h.
 };
 
 /// The rows of an attention's result that are zeros, where a plain softmax gives NaN.

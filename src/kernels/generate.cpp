@@ -3,13 +3,17 @@
 #include "core/error.h"
 #include "kernels/attention/kernel.h"
 #include "kernels/elementwise/kernel.h"
+#include "kernels/fourier/kernel.h"
 #include "kernels/fragment/kernel.h"
 #include "kernels/matmul/kernel.h"
 #include "kernels/recurrence/kernel.h"
+#include "kernels/recurrence/step.h"
 #include "kernels/reduce/kernel.h"
 #include "kernels/scan/kernel.h"
+#include "kernels/segments/kernel.h"
 #include "kernels/size_table.h"
 #include "kernels/sort/kernel.h"
+#include "kernels/suppression/kernel.h"
 
 namespace tilewright {
 namespace {
@@ -39,11 +43,16 @@ Passes scheduled_passes(const Task& task, const ChooseSchedule& choose) {
 }
 
 Passes computing_passes(const Task& task, const ChooseSchedule& choose) {
-  // These have one kernel each, and so no schedules.
-  switch (task.group.root->primitive) {
+  const Value& main_op = task.group.main_op;
+  // These have one way to run each, and so no schedules.
+  switch (main_op ? main_op->primitive : Primitive::map) {
     case Primitive::recurrence: return {recurrence_pass(task)};
+    case Primitive::recurrence_step: return {recurrence_step_pass(task)};
     case Primitive::scan: return {scan_pass(task)};
-    case Primitive::sort: return {sort_pass(task)};
+    case Primitive::sort: return sort_passes(task);
+    case Primitive::segments: return segments_passes(task);
+    case Primitive::suppression: return {suppression_pass(task)};
+    case Primitive::fourier: return {fourier_pass(task)};
     default: return scheduled_passes(task, choose);
   }
 }

@@ -121,6 +121,12 @@ void Operands::store(const Expr& address, const Exprs& elements) {
   k_.store(0, address, converted);
 }
 
+void Operands::store_results(const Expr& address, Exprs elements) {
+  for (int i = 0; i < std::ssize(elements); ++i)
+    elements[i] = result(address + i, {{task_.group.main_op.hash(), elements[i]}});
+  store(address, elements);
+}
+
 void Operands::write_results(const Expr& batch, const Expr& row, const Expr& column,
                              const Exprs& accumulators, const Exprs& sibling) {
   const Value& main_op = task_.group.main_op;

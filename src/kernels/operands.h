@@ -65,6 +65,9 @@ class Operands {
   /// Converts `elements` to the type of the written buffer, and stores them.
   void store(const Expr& address, const Exprs& elements);
 
+  /// Stores neighbouring `elements` of the main operation, each after its epilogue.
+  void store_results(const Expr& address, Exprs elements);
+
   /// Stores a run of the main operation's `accumulators`, less any that lie outside matrix `batch`.
   /// It starts at `column`, a multiple of its length. Unless it goes to a scratch buffer, each
   /// element passes through the epilogue first, with its `sibling` if the group has one.

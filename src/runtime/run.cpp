@@ -27,6 +27,13 @@ struct Held {
   bool is_input = false;
 };
 
+/// A check of indices, as a run makes it.
+struct Checked {
+  Tensor source;
+  bool is_due = false;  ///< The source is on the host already.
+  bool passed = false;
+};
+
 double milliseconds_since(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
@@ -122,6 +129,7 @@ class Run : public std::enable_shared_from_this<Run> {
   void give_up_caches_in_place() {
     presents_.clear();
     fetched_.clear();
+    checked_.clear();
     session_->program.signature().allow(symbols_, {}, {});
     stage_ = previous_;
     find_stage();
@@ -228,7 +236,11 @@ class Run : public std::enable_shared_from_this<Run> {
         fetched_.push_back(fetch(source, false));
     }
     checked_.clear();
-    for (const HostCheck& check : stage_->checks) checked_.push_back(fetch(check.source(), false));
+    for (const HostCheck& check : stage_->checks) {
+      const auto held = held_.find(check.source().hash());
+      const std::optional<Tensor> host = held != held_.end() ? held->second.host : std::nullopt;
+      checked_.push_back({host ? *host : fetch(check.source(), false), host.has_value()});
+    }
     starts_.clear();
     for (const InPlaceCache& cache : stage_->caches) {
       const Value& starts = cache.update.starts;
@@ -336,6 +348,16 @@ class Run : public std::enable_shared_from_this<Run> {
                                  self->batches_.empty() ? self->leave() : self->submit();
                                });
                              });
+    check_meanwhile();
+  }
+
+  /// Checks the indices that are on the host while the device works. `leave` reports a failure.
+  void check_meanwhile() {
+    for (std::size_t i = 0; i < checked_.size(); ++i) {
+      Checked& checked = checked_[i];
+      if (std::exchange(checked.is_due, false))
+        checked.passed = stage_->checks[i].passes(checked.source.bytes(), symbols_);
+    }
   }
 
   void account(const Batch& batch, const std::vector<double>& times) {
@@ -366,8 +388,10 @@ class Run : public std::enable_shared_from_this<Run> {
       stage_->assumed_wrongly = true;
       return give_up_caches_in_place();
     }
-    for (std::size_t i = 0; i < checked_.size(); ++i)
-      stage_->checks[i].verify(checked_[i].bytes(), symbols_);
+    for (std::size_t i = 0; i < checked_.size(); ++i) {
+      if (!checked_[i].passed) stage_->checks[i].verify(checked_[i].source.bytes(), symbols_);
+    }
+    checked_.clear();
     if (stage_->host_step) {
       for (const auto& [key, result] : stage_->host_step->run(fetched_, symbols_))
         held_[key] = {result};
@@ -410,7 +434,7 @@ class Run : public std::enable_shared_from_this<Run> {
   Clock::time_point submitted_at_;
   std::vector<Transfer<std::byte>> downloads_;
   std::vector<Tensor> fetched_;      // For each value that it wants, or that its host step reads.
-  std::vector<Tensor> checked_;      // The source of each of its checks.
+  std::vector<Checked> checked_;     // For each of its checks.
   std::vector<int64_t> cache_rows_;  // See BoundStage::cache_rows.
   int copies_left_ = 0;
   std::exception_ptr copy_error_;

@@ -212,3 +212,24 @@ def test_an_overwritten_cache_needs_no_second_buffer(backend):
     cache = OrtValue.ortvalue_from_numpy(expected, device)
     for row in (2, 4, 4094):
         scatter(session, cache, cache, expected, [row, row])
+
+
+@pytest.mark.parametrize("outer", [(), (1,)])
+def test_scatter_nd_overwrites_one_row_in_place(backend, outer):
+    """Where that is possible, the device has no room for a second cache."""
+    device = tilewright.Device(backend=backend, memory_limit=None if backend == "gles" else 3 << 20)
+    cache_type = f"float[{'1,' * len(outer)}4096,128]"
+    graph = f"""({cache_type} past, int64[1,{len(outer) + 1}] at, float[1,128] x)
+        => ({cache_type} present) {{ present = ScatterND(past, at, x) }}"""
+    session = tilewright.InferenceSession(model_of(graph), device=device)
+    expected = normal(*outer, 4096, 128)
+    cache = OrtValue.ortvalue_from_numpy(expected, device)
+    for row in (2, 4095, 0):
+        binding, x = session.io_binding(), normal(1, 128)
+        binding.bind_ortvalue_input("past", cache)
+        binding.bind_ortvalue_output("present", cache)
+        binding.bind_cpu_input("at", np.array([[0] * len(outer) + [row]]))
+        binding.bind_cpu_input("x", x)
+        session.run_with_iobinding(binding)
+        expected[..., row, :] = x
+    assert_all_hold([(cache, expected)])

@@ -42,6 +42,7 @@ OPERATORS = {
     "GatherND": (lambda i: Node("GatherND", ROWS, int64([i, 7], [0, 7])), -5, 4),
     "ScatterElements": (lambda i: Node("ScatterElements", ROWS, int64([i]), normal(1, 1)), -5, 4),
     "ScatterND": (lambda i: Node("ScatterND", ROWS, int64([0, i]), normal(1)), -8, 7),
+    "ScatterND_one_row": (lambda i: Node("ScatterND", ROWS, int64(i), normal(8)), -5, 4),
     "TensorScatter": (
         lambda i: Node("TensorScatter", HEADS, HEADS[:, :, :2], int64(i), version=24), 0, 2,
     ),

@@ -29,8 +29,11 @@ FAMILY_MAY_INCLUDE = {
     "matmul": {"mma", "pull", "reduce"},
     "attention": {"mma", "reduce"},
     "recurrence": set(),
-    "scan": set(),
+    "scan": {"reduce"},
     "sort": set(),
+    "segments": set(),
+    "suppression": set(),
+    "fourier": set(),
     "fragment": {"mma", "pull", "reduce", "matmul"},
 }
 BACKENDS = {"vulkan", "webgpu", "gles"}

@@ -1,10 +1,13 @@
 """RNN, GRU and LSTM against ONNX Runtime, with what ONNX's own tests leave out."""
 
+import json
+
 import numpy as np
 import onnx
 import pytest
 from cases import check, normal, parse
 from onnx.numpy_helper import from_array
+from support import lavapipe, tilewright
 from targets import without_a_driver
 
 pytestmark = pytest.mark.costly
@@ -76,8 +79,13 @@ def test_any_number_of_steps(backend, op, hidden, attributes):
     check(stored_layer(op, hidden, attributes), runs, "--backend", backend)
 
 
-def test_weights_too_large_for_a_workgroup(backend):
-    check(stored_layer("LSTM", 200, ""), [[normal(5, 2, WIDTH)]], "--backend", backend)
+@pytest.mark.parametrize(
+    ("op", "hidden", "attributes"),
+    [("LSTM", 200, ""), ("GRU", 213, ", linear_before_reset = 1"), ("GRU", 212, "")],
+)
+def test_weights_too_large_for_a_workgroup(backend, op, hidden, attributes):
+    runs = [[normal(steps, batch, WIDTH)] for steps, batch in [(5, 2), (4, 5)]]
+    check(stored_layer(op, hidden, attributes), runs, "--backend", backend)
 
 
 @pytest.mark.parametrize(("hidden", "kernels"), [(128, 1), (512, 0)])
@@ -86,3 +94,13 @@ def test_a_small_layer_takes_all_its_steps_in_one_dispatch(hidden, kernels):
     sizes = "--dim", "T=200", "--dim", "B=4"
     plan = without_a_driver("inspect", "model.onnx", "--target", "nvidia", *sizes).stdout
     assert plan.count(" recurrence 200 steps") == kernels
+
+
+def test_a_large_layer_takes_one_dispatch_a_step():
+    def dispatches(steps):
+        np.savez("inputs.npz", x=normal(steps, 2, WIDTH))
+        options = "-i", "inputs.npz", "--runs", 1, "--warmups", 0, "--json", *lavapipe()
+        return json.loads(tilewright("bench", "model.onnx", *options).stdout)["dispatches"]
+
+    onnx.save(stored_layer("LSTM", 200, ""), "model.onnx")
+    assert dispatches(9) - dispatches(4) == 5

@@ -32,3 +32,15 @@ def test_more_layers_of_one_shape_need_no_more_shaders(backend):
 
 def test_weights_of_different_sizes_are_prepared_rightly(backend):
     check(layers([12, 20, 28, 44]), [[normal(1, 8, 6, 6)]], "--backend", backend)
+
+
+def test_maps_of_changing_sizes_share_a_shader_whatever_their_widths(backend):
+    def shaders(widths):
+        inputs = ", ".join(f"float[N,{w}] x{w}, float[{w}] s{w}" for w in widths)
+        outputs = ", ".join(f"float[N,{w}] y{w}" for w in widths)
+        body = " ".join(f"y{w} = Mul(x{w}, s{w})" for w in widths)
+        runs = [[x for w in widths for x in (normal(rows, w), normal(w))] for rows in (3, 50)]
+        model = parse(f"({inputs}) => ({outputs}) {{ {body} }}")
+        return check(model, runs, "--backend", backend)["pipelines"]
+
+    assert shaders([12, 20, 28, 44, 52]) == 1

@@ -1,6 +1,7 @@
 #include "graph/checks/index_check.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "graph/checks/bounds.h"
@@ -22,6 +23,20 @@ Expr at_position(const Expr& e, const Position& position) {
   return Rewriter([&](const Expr& node, const Exprs&) {
     return node.op() == Op::axis ? position[node.id()] : Expr();
   })(e);
+}
+
+/// Whether `count` integers, which are `stride` apart from `first` on, all lie in [low, high].
+template <class Integer>
+bool all_within(const std::byte* first, int64_t count, int64_t stride, int64_t low, int64_t high) {
+  // An index outside makes one of the two differences negative. No branch slows the loop.
+  uint64_t signs = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    Integer index = 0;
+    std::memcpy(&index, first + i * stride * int64_t{sizeof index}, sizeof index);
+    const auto bits = static_cast<uint64_t>(int64_t{index});
+    signs |= (bits - static_cast<uint64_t>(low)) | (static_cast<uint64_t>(high) - bits);
+  }
+  return static_cast<int64_t>(signs) >= 0;
 }
 
 }  // namespace
@@ -83,16 +98,26 @@ bool HostCheck::view_input() {
   offset_ = at_position(address, origin);
   Expr strided = offset_;
   for (int axis = 0; axis < std::ssize(axes); ++axis) {
+    const Expr stride = at_position(address, replaced(origin, axis, 1)) - offset_;
+    if (!stride.node().uniform) return false;
+    if (stride.is(0)) continue;  // The indices only repeat along this axis.
     extents_.push_back(check_.indices.dim(axis).expr());
-    strides_.push_back(at_position(address, replaced(origin, axis, 1)) - offset_);
-    if (!strides_.back().node().uniform) return false;
-    strided = strided + axes[axis] * strides_.back();
+    strides_.push_back(stride);
+    strided = strided + axes[axis] * stride;
   }
   return offset_.node().uniform && (strided - address).is(0);
 }
 
 void HostCheck::verify(std::span<const std::byte> elements,
                        std::span<const int64_t> symbols) const {
+  if (const std::optional<int64_t> index = first_bad_index(elements, symbols)) {
+    reject_index(check_.subject, *index, evaluate(check_.low.expr(), symbols),
+                 evaluate(check_.high.expr(), symbols));
+  }
+}
+
+std::optional<int64_t> HostCheck::first_bad_index(std::span<const std::byte> elements,
+                                                  std::span<const int64_t> symbols) const {
   const auto now = [&](const Expr& size) { return evaluate(size, symbols); };
   const int64_t low = now(check_.low.expr());
   const int64_t high = now(check_.high.expr());
@@ -101,16 +126,30 @@ void HostCheck::verify(std::span<const std::byte> elements,
   std::ranges::transform(extents_, extents.begin(), now);
   std::ranges::transform(strides_, strides.begin(), now);
 
+  const DType dtype = source_.dtype();
+  const auto keeps_range = [&](DType to) {
+    return wrapped(to, low) == low && wrapped(to, high) == high;
+  };
+  const bool is_plain =
+      (dtype == i32 || dtype == i64) && low <= high && std::ranges::all_of(casts_, keeps_range);
+  const auto row_passes = dtype == i32 ? all_within<int32_t> : all_within<int64_t>;
+  std::optional<int64_t> bad;
   const auto visit = [&](const auto& self, std::size_t axis, int64_t offset) -> void {
+    if (is_plain && axis + 1 == extents.size() &&
+        row_passes(elements.data() + offset * bytes_of(dtype), extents[axis], strides[axis], low,
+                   high))
+      return;
     if (axis < extents.size()) {
-      for (int64_t i = 0; i < extents[axis]; ++i) self(self, axis + 1, offset + i * strides[axis]);
+      for (int64_t i = 0; i < extents[axis] && !bad; ++i)
+        self(self, axis + 1, offset + i * strides[axis]);
       return;
     }
-    int64_t index = integer_at(source_.dtype(), elements, offset);
-    for (const DType dtype : casts_) index = wrapped(dtype, index);
-    if (index < low || index > high) reject_index(check_.subject, index, low, high);
+    int64_t index = integer_at(dtype, elements, offset);
+    for (const DType to : casts_) index = wrapped(to, index);
+    if (index < low || index > high) bad = index;
   };
   visit(visit, 0, now(offset_));
+  return bad;
 }
 
 }  // namespace tilewright

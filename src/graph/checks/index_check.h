@@ -43,8 +43,15 @@ class HostCheck {
   /// Fails if an index is out of range, given the elements of `source` and the run's symbols.
   void verify(std::span<const std::byte> elements, std::span<const int64_t> symbols) const;
 
+  /// Whether `verify` would not fail.
+  bool passes(std::span<const std::byte> elements, std::span<const int64_t> symbols) const {
+    return !first_bad_index(elements, symbols);
+  }
+
  private:
   bool view_input();
+  std::optional<int64_t> first_bad_index(std::span<const std::byte> elements,
+                                         std::span<const int64_t> symbols) const;
 
   IndexCheck check_;
   Value source_;

@@ -99,6 +99,17 @@ bool suit_one_kernel(const Rows& rows, const Vertex& v, const std::vector<Vertex
   return length <= longest_row(contiguous) || (contiguous && v.value.size() >= kManyRows);
 }
 
+/// A concatenation has all the bytes of its parts, which may be slices of one constant.
+void add_up_parts(Vertex& v, const std::vector<Vertex>& graph) {
+  if (std::ranges::any_of(v.reads, [](const Expr& read) { return read.arg(0).is(1); })) return;
+  double bytes = 0;
+  for (const int input : v.inputs) {
+    const Vertex& part = graph[input];
+    bytes += std::min(part.source_bytes, part.elements * bytes_of(part.value.dtype()));
+  }
+  v.source_bytes = std::max(v.source_bytes, bytes);
+}
+
 void describe_body(Vertex& v, const std::vector<Vertex>& graph) {
   v.reads = reads_of(v.value);
   v.view = is_view(v.value);
@@ -112,6 +123,7 @@ void describe_body(Vertex& v, const std::vector<Vertex>& graph) {
   if (v.view && !v.value->contiguous) restore_order(v, graph);
   if (v.is(Primitive::map)) {
     v.work = v.view ? 0 : own_work(v, graph);
+    add_up_parts(v, graph);
     v.source_elements = 0;
     for (const int input : v.inputs)
       v.source_elements = std::max(v.source_elements, graph[input].source_elements);

@@ -33,6 +33,10 @@ inline int matrix_operands(const Value& value) {
                                                       : 0;
 }
 
+/// Whether its kernel stores each result where it finds it, in whole words, and reads each element
+/// of its inputs about once.
+inline bool is_sequential(const Value& value) { return value->primitive >= Primitive::recurrence; }
+
 /// Whether a `read` of `input` by `value` takes the element at the same position, with
 /// broadcasting.
 bool is_elementwise(const Value& value, const Expr& read);
@@ -76,12 +80,6 @@ struct Vertex {
   std::optional<Rows> rows = {};
 
   bool is(Primitive primitive) const { return !leaf && value->primitive == primitive; }
-
-  /// Whether its kernel stores each result where it finds it, a word or two at a time. So it has no
-  /// epilogue, and reads each element of its inputs once.
-  bool is_sequential() const {
-    return is(Primitive::recurrence) || is(Primitive::scan) || is(Primitive::sort);
-  }
 };
 
 std::vector<Vertex> analyse(const Values& roots, const Carried& carried);

@@ -244,7 +244,8 @@ class Grouper {
     const auto fills_words = [&](const Dim& row) {
       return !caps_.workgroups || divides(elements_per_word(chosen.dtype), row);
     };
-    bool wide = v.is_sequential() || (contracts && !fills_words(group.main_op.dim(-1)));
+    bool wide = (group.main_op && is_sequential(group.main_op)) ||
+                (contracts && !fills_words(group.main_op.dim(-1)));
     const bool is_by_rows = group.rows && !group.main_op;
     if (is_by_rows && same_shape(v.value.shape(), group.rows->shape)) {
       chosen.order = rows_innermost(*group.rows, v.order);

@@ -102,7 +102,8 @@ class Materializer {
     if (v.leaf || v.is(Primitive::map) || v.rows || decisions_[main_op].epilogue_order) return;
     const auto allowed = [&](int member, const Order& order) {
       const Vertex& m = graph_[member];
-      if (v.is_sequential() || decisions_[member].epilogue_order ||
+      const bool splits_words = is_sequential(v.value) && elements_per_word(m.value.dtype()) > 1;
+      if (splits_words || decisions_[member].epilogue_order ||
           m.value->is_constant != v.value->is_constant)
         return false;
       if (!m.users.empty()) return options_.across_operators || m.value->origin == v.value->origin;
@@ -255,7 +256,7 @@ class Materializer {
   Use use_of_input(const Vertex& v, int input, const Use& use) const {
     const double elements = graph_[v.inputs[input]].elements;
     if (input < matrix_operands(v.value)) return {elements * kOperandVisits, false};
-    if (v.is_sequential()) return {elements, false};
+    if (is_sequential(v.value)) return {elements, false};
     if (v.rows) return {elements, use.in_rows};
     Use result{0, use.in_rows && v.is(Primitive::map)};
     for (const Expr& read : v.reads) {
@@ -290,6 +291,7 @@ class Materializer {
   void measure(int i) {
     const Vertex& v = graph_[i];
     Footprint total{.symbols = symbols_of(v)};
+    if (v.is(Primitive::segments)) total.buffers.insert(i);  // For the totals of its blocks.
     if (!v.leaf && v.value->body.defined()) {
       for_each_node({&v.value->body, 1},
                     [&](const Expr& e) { total.nodes += e.dtype() == kIndex ? 0 : 1; });

@@ -26,39 +26,48 @@ Pass transpose_tiles(const Task& task, const Transposition& axes, int size) {
   for (int axis = 0; axis < root.rank(); ++axis)
     corner[axis] = k.let("tile", corner[axis], tiles[axis].expr());
 
-  // Visits the tile in runs along `axis`. `line` is the place along the other one.
-  using Visit = std::function<void(Position at, const Expr& line, const Expr& first, int lanes)>;
+  // Visits the tile in runs along `axis`. `line` is the place along the other one. A run that is
+  // not `inside` the tensor repeats its last, so that no load waits for a branch.
+  using Visit = std::function<void(Position at, const Expr& line, const Expr& first, int lanes,
+                                   const Expr& inside)>;
   const auto for_each_run = [&](int axis, int other, const Visit& visit) {
     const int lanes = alignment(root.dim(axis), 4);
+    const Expr runs = (root.dim(axis) / lanes).expr();
+    const Expr lines = root.dim(other).expr();
     const auto visit_run = [&](const Expr& trip) {
       const Expr number = trip * k.invocations() + k.local_id();
       const Expr line = number / (size / lanes);
       const Expr first = number % (size / lanes) * lanes;
+      const Expr run = (corner[axis] * size + first) / lanes;
+      const Expr across = corner[other] * size + line;
       Position at = corner;
-      at[axis] = at[axis] * size + first;
-      at[other] = at[other] * size + line;
-      k.when((at[axis] < root.dim(axis).expr()) & (at[other] < root.dim(other).expr()),
-             [&] { visit(at, line, first, lanes); });
+      at[axis] = min(run, runs - 1) * lanes;
+      at[other] = min(across, lines - 1);
+      visit(at, line, first, lanes, (run < runs) & (across < lines));
     };
     k.loop("trip", size * size / lanes / k.invocations(), visit_run, Unroll::yes);
   };
 
-  for_each_run(
-      read_axis, write_axis, [&](Position at, const Expr& line, const Expr& first, int lanes) {
-        for (int lane = 0; lane < lanes; ++lane, at[read_axis] = at[read_axis] + 1) {
-          k.store(tile, line * stride + first + lane, {to_word(operands.element(root, at))});
-        }
-      });
-  k.barrier();
-  for_each_run(write_axis, read_axis,
-               [&](const Position& at, const Expr& line, const Expr& first, int lanes) {
-                 Exprs elements;
-                 for (int lane = 0; lane < lanes; ++lane) {
-                   elements.push_back(from_word(
-                       root.dtype(), k.load(tile, (first + lane) * stride + line).front()));
+  for_each_run(read_axis, write_axis,
+               [&](Position at, const Expr& line, const Expr& first, int lanes, const Expr&) {
+                 for (int lane = 0; lane < lanes; ++lane, at[read_axis] = at[read_axis] + 1) {
+                   k.store(tile, line * stride + first + lane,
+                           {to_word(operands.element(root, at))});
                  }
-                 operands.store(address_of(at, root.shape(), task.storage().order), elements);
                });
+  k.barrier();
+  for_each_run(
+      write_axis, read_axis,
+      [&](const Position& at, const Expr& line, const Expr& first, int lanes, const Expr& inside) {
+        Exprs elements;
+        for (int lane = 0; lane < lanes; ++lane) {
+          elements.push_back(
+              from_word(root.dtype(), k.load(tile, (first + lane) * stride + line).front()));
+        }
+        k.when(inside, [&] {
+          operands.store(address_of(at, root.shape(), task.storage().order), elements);
+        });
+      });
   return operands.finish(text("transpose {}: tile={}x{}", root.type(), size, size));
 }
 

@@ -8,6 +8,7 @@
 #include "graph/recurrent_rows.h"
 #include "kernels/distribute.h"
 #include "kernels/ranking.h"
+#include "kernels/recurrence/cell.h"
 
 namespace tilewright {
 namespace {
@@ -19,8 +20,6 @@ constexpr int kTermsAtOnce = 8;
 /// More would leave each too few registers on some GPUs.
 constexpr int kMostInvocations = 512;
 constexpr int kInvocationsUnit = 64;
-
-int length_of(const Value& row) { return static_cast<int>(row.dim(-1).fixed()); }
 
 struct Workgroup {
   int invocations = 1;
@@ -80,8 +79,9 @@ class RecurrenceKernel {
   void take_step(const Expr& step) {
     step_ = step;
     for (const Value& product : recurrence_.products()) multiply(product);
+    Cell cell = new_cell();
     for_each_part([&](int part, const Expr& column) {
-      const Expr next = k_.let("next", element(body_.next[part], at(column)));
+      const Expr next = k_.let("next", cell.element(body_.next[part], at(column)));
       write(states_, place_of(step + 1, part, column), next);
       if (part == 0 && recurrence_.emits()) store(step, column, next);
     });
@@ -97,7 +97,7 @@ class RecurrenceKernel {
     const int lanes = alignment(columns, kColumnsAtOnce);
     const Expr trips = ceil_div(Expr(depth), workgroup_.slices * kTermsAtOnce);
     const Shared partials = k_.shared("partials", workgroup_.slices * columns, 1);
-    for_each(workgroup_.slices * columns / lanes, [&](const Expr& number) {
+    distribute(k_, workgroup_.slices * columns / lanes, [&](const Expr& number) {
       const Expr slice = number / (columns / lanes);
       const Expr first = number % (columns / lanes) * lanes;
       std::vector<Var> sums;
@@ -124,52 +124,30 @@ class RecurrenceKernel {
   /// Every invocation reads much of it, so unless it is a part of the state it is worked out first.
   std::function<Expr(const Expr&)> left_operand(const Value& value) {
     if (value->primitive == Primitive::input)
-      return [this, value](const Expr& index) { return compute(value, at(index)); };
+      return [this, value](const Expr& index) { return new_cell().element(value, at(index)); };
     const Shared row = k_.shared("operand", length_of(value), 1);
-    for_each(length_of(value),
-             [&](const Expr& index) { write(row, index, element(value, at(index))); });
+    distribute(k_, length_of(value),
+               [&](const Expr& index) { write(row, index, new_cell().element(value, at(index))); });
     k_.barrier();
     return [this, row](const Expr& index) { return read(row, index); };
   }
 
-  /// An element of any value of the body, in this workgroup's row.
-  Expr element(const Value& value, const Position& position, const Expr& guard = true) {
-    if (std::ranges::count(recurrence_.varying(), value.hash(), &Value::hash) == 0)
-      return operands_.element(recurrence_.input_for(value), position, guard);
-    ensure(guard.is(1), "a cell does not pad what changes from step to step");
-    Hash key = value.hash();
-    for (const Expr& index : position) key = mix(key, index.hash());
-    if (!elements_.contains(key)) elements_[key] = compute(value, position);
-    return elements_.at(key);
-  }
-
-  Expr compute(const Value& value, const Position& position) {
-    if (value->primitive == Primitive::map) {
-      return body_at(value, position,
-                     [&](const Value& input, const Position& source, const Expr& guard) {
-                       return fence(element(input, source, guard));
-                     });
-    }
-    if (value->primitive == Primitive::contraction) {
+  Cell new_cell() {
+    const auto state = [this](int part, const Expr& column) {
+      return read(states_, place_of(step_, part, column));
+    };
+    const auto sum_of_slices = [this](const Value& product, const Expr& column) {
       Expr total = 0.0F;
       for (int slice = 0; slice < workgroup_.slices; ++slice)
-        total =
-            total + read(partials_.at(value.hash()), slice * length_of(value) + position.back());
+        total = total + read(partials_.at(product.hash()), slice * length_of(product) + column);
       return total;
-    }
-    const auto part = static_cast<int>(std::ranges::find(body_.state, value.hash(), &Value::hash) -
-                                       body_.state.begin());
-    if (part < recurrence_.parts()) return read(states_, place_of(step_, part, position.back()));
-    return cast(i64, cast(kIndex, operands_.element(node_->inputs[part], {})) + step_);
-  }
-
-  void for_each(int count, const std::function<void(const Expr&)>& visit) {
-    distribute(k_, count, visit);
-    elements_.clear();
+    };
+    const Expr first = cast(kIndex, operands_.element(node_->inputs[recurrence_.parts()], {}));
+    return {recurrence_, operands_, {first + step_, state, sum_of_slices}};
   }
 
   void for_each_part(const std::function<void(int part, const Expr& column)>& visit) {
-    for_each(width_, [&](const Expr& column) {
+    distribute(k_, width_, [&](const Expr& column) {
       for (int part = 0; part < recurrence_.parts(); ++part) visit(part, column);
     });
   }
@@ -193,7 +171,7 @@ class RecurrenceKernel {
   /// To place `number` along the first axis of the result.
   void store(const Expr& number, const Expr& column, const Expr& value) {
     const Expr row = number * product(recurrence_.rows()).expr() + k_.group_id();
-    operands_.store(row * width_ + column, {value});
+    operands_.store_results(row * width_ + column, {value});
   }
 
   const Value& node_;
@@ -206,7 +184,6 @@ class RecurrenceKernel {
   Shared states_;
   Expr step_;
   std::unordered_map<Hash, Shared> partials_;  // By product.
-  std::unordered_map<Hash, Expr> elements_;    // Those that are in scope.
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "kernels/reduce/kernel.h"
 
+#include <algorithm>
+
 #include "kernels/pull/pull.h"
 #include "kernels/reduce/long_reductions.h"
 #include "kernels/reduce/rows.h"
@@ -10,9 +12,16 @@ namespace {
 
 constexpr int64_t kLongRow = 8192;
 
+/// The `typical` side of a picture is small, and that of its features is tiny. A length that
+/// changes is not trusted to be less than this, as one invocation would be left with all of it.
+constexpr int64_t kLeastChangingRow = 128;
+
 /// The length that stands for one that may change between runs. Whether that is long is guarded.
 double representative(const Dim& length) {
-  return !length.is_constant() && length > kLongRow ? 16.0 * kLongRow : typical(length);
+  if (length.is_constant()) return typical(length);
+  if (length > kLongRow) return 16.0 * kLongRow;
+  const int64_t least = std::min(kLeastChangingRow, length.expr().node().range.high);
+  return std::max(typical(length), static_cast<double>(least));
 }
 
 }  // namespace

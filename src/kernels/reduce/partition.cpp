@@ -52,21 +52,51 @@ Exprs Partition::reduce(Reduction reduction, Exprs values) {
   return values;
 }
 
-void Partition::reduce_in_memory(Reduction reduction, std::span<Expr> values, int distance,
-                                 int count) {
+Partition::Scanned Partition::scan(Reduction reduction, const Expr& value) {
+  const DType dtype = value.dtype();
+  if (!scratch_) {
+    width_ = words_in(dtype);
+    scratch_ = k_.shared("partials", k_.invocations(), width_);
+  }
+  const Expr identity = identity_of(reduction, dtype);
+  const int span = size_ * stride_;
+  Scanned found{identity, value};
+  for (int distance = stride_; distance < span; distance *= kFanIn) {
+    const int count = std::min(span / distance, kFanIn);
+    const std::vector<Exprs> parts = exchange(to_words(found.all), distance, count);
+    Expr before = identity;
+    Expr all = from_words(dtype, parts[0]);
+    for (int rank = 1; rank < count; ++rank) {
+      before = select(k_.local_id() / distance % count == rank, all, before);
+      all = combine(reduction, all, from_words(dtype, parts[rank]));
+    }
+    found = {k_.let("before", combine(reduction, before, found.before)), k_.let("all", all)};
+    k_.barrier();
+  }
+  return found;
+}
+
+std::vector<Exprs> Partition::exchange(Exprs words, int distance, int count) {
   const Shared scratch = scratch_.value_or(Shared());
-  const DType dtype = values.front().dtype();
-  Exprs words;
-  for (const Expr& value : values) std::ranges::copy(to_words(value), std::back_inserter(words));
   words.resize(width_, integer_constant(u32, 0));
   k_.store(scratch, k_.local_id(), words);
   k_.barrier();
   const Expr first =
       k_.local_id() / (distance * count) * (distance * count) + k_.local_id() % distance;
+  std::vector<Exprs> parts(count);
+  for (int rank = 0; rank < count; ++rank) parts[rank] = k_.load(scratch, first + rank * distance);
+  return parts;
+}
+
+void Partition::reduce_in_memory(Reduction reduction, std::span<Expr> values, int distance,
+                                 int count) {
+  const DType dtype = values.front().dtype();
+  Exprs words;
+  for (const Expr& value : values) std::ranges::copy(to_words(value), std::back_inserter(words));
+  const std::vector<Exprs> parts = exchange(words, distance, count);
   for (int rank = 0; rank < count; ++rank) {
-    words = k_.load(scratch, first + rank * distance);
     for (std::size_t i = 0; i < values.size(); ++i) {
-      const Expr part = from_words(dtype, std::span(words).subspan(i * words_in(dtype)));
+      const Expr part = from_words(dtype, std::span(parts[rank]).subspan(i * words_in(dtype)));
       values[i] = rank == 0 ? part : tilewright::combine(reduction, values[i], part);
     }
   }

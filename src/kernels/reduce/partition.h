@@ -28,7 +28,18 @@ class Partition {
   /// invocation of the workgroup must get here, and all get the results.
   Exprs reduce(Reduction reduction, Exprs values);
 
+  struct Scanned {
+    Expr before;  ///< Over the invocations of lower rank.
+    Expr all;
+  };
+
+  /// The same for one value, with this invocation's running total.
+  Scanned scan(Reduction reduction, const Expr& value);
+
  private:
+  /// Gives `words` to the `count` invocations that are `distance` apart, and returns those of each.
+  /// A barrier must follow before the next exchange.
+  std::vector<Exprs> exchange(Exprs words, int distance, int count);
   void reduce_in_memory(Reduction reduction, std::span<Expr> values, int distance, int count);
 
   Kernel& k_;

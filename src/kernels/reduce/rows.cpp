@@ -111,7 +111,12 @@ std::optional<RowsProblem> rows_problem(const Task& task) {
   const bool contiguous =
       count == 1 || is_contiguous_along(task, task.group.reductions[0]->inputs[0], along);
   const int lanes = contiguous ? alignment(rows.length(), in_word == 2 ? 8 : 4) : 1;
-  return RowsProblem{count, std::max(lanes, in_word), contiguous, writes_rows};
+  return RowsProblem{.count = count,
+                     .lanes = std::max(lanes, in_word),
+                     .contiguous = contiguous,
+                     .writes_rows = writes_rows,
+                     .only_length_changes = product(rows.reduced_shape()).is_constant() &&
+                                            !rows.length().is_constant()};
 }
 
 Pass rows_kernel(const Task& task, const RowsProblem& problem, const ReduceSchedule& schedule) {

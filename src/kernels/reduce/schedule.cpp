@@ -30,6 +30,11 @@ constexpr int kCheapestExchange = 16;
 
 constexpr int kSplitInvocations = 256;
 
+/// Rows that are too few to fill the device lose little if they have too many invocations, and much
+/// if they have too few. So where their length changes, a workgroup
+/// is taken to have at least this many terms.
+constexpr double kGenerousLength = 2048;
+
 int interleaved_rows(const RowsProblem& rows) {
   if (rows.contiguous) return 1;
   return static_cast<int>(
@@ -75,9 +80,12 @@ double cost(const ReduceSchedule& s, const ReduceProblem& p, const Target& targe
          kBarrier * std::log2(std::max(subgroups, 1.0));
 }
 
-std::vector<ReduceSchedule> candidates(const ReduceProblem& problem, const Target& target) {
-  if (problem.rows && problem.rows->splits)
-    return {split_rows(*problem.rows, problem.length, target)};
+std::vector<ReduceSchedule> candidates(const ReduceProblem& given, const Target& target) {
+  if (given.rows && given.rows->splits) return {split_rows(*given.rows, given.length, target)};
+  ReduceProblem problem = given;
+  if (given.rows && given.rows->only_length_changes &&
+      given.rows->count <= target.profile.compute_units)
+    problem.length = std::max(given.length, kGenerousLength / interleaved_rows(*given.rows));
   std::vector<ReduceSchedule> all;
   if (!problem.must_share) all.push_back({problem.is_long ? Form::parts : Form::pull});
   if (problem.rows) add_shared_rows(all, *problem.rows, problem.length, target);

@@ -17,6 +17,9 @@ struct RowsProblem {
   bool writes_rows = false;  ///< The result has the input's shape, as in a softmax.
   int width = 1;        ///< Neighbouring rows that the same invocations reduce. They count as one.
   bool splits = false;  ///< Each row is shared among several workgroups.
+
+  /// The count is fixed and the length changes, so `length` in the ReduceProblem is a guess.
+  bool only_length_changes = false;
 };
 
 struct ReduceProblem {

@@ -35,7 +35,8 @@ RowsProblem problem_for(const Task& task, const Dim& length, const Dim& run, int
   const Dim count = task.group.root.size();
   RowsProblem problem{.lanes = alignment(run, bytes < 4 ? 8 : 4),
                       .contiguous = count.is(1) || typical(run) * bytes >= kLeastSharedRun,
-                      .width = run.is(1) ? alignment(count, 4) : 1};
+                      .width = run.is(1) ? alignment(count, 4) : 1,
+                      .only_length_changes = count.is_constant() && !length.is_constant()};
   problem.splits =
       length > longest_row(problem.contiguous) &&
       (length > kLongestUnsplit || count < (problem.contiguous ? kManyRows : kManyStridedRows));

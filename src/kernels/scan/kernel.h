@@ -1,4 +1,5 @@
-// Scans of short rows. An invocation walks along one, and stores each running total.
+// Scans of rows, or of blocks of them. The invocations that share one each take a few neighbouring
+// elements, and learn the total of those before them through workgroup memory.
 #pragma once
 
 #include "kernels/operands.h"

@@ -4,15 +4,18 @@
 #include <bit>
 
 #include "core/error.h"
-#include "graph/ops/indexing/sort.h"
-#include "kernels/distribute.h"
+#include "kernels/sort/bitonic.h"
 
 namespace tilewright {
 namespace {
 
-constexpr int kMostInvocations = 512;
+constexpr int kMostInvocations = 256;
 
-/// A row whose length changes is padded to this, or else to the longest that there can be.
+/// This many keys leave most of a device idle. Shorter runs then spread them over more of it.
+constexpr int kFewKeys = 1 << 15;
+constexpr int kShortRun = 1024;
+
+/// A row whose length changes is padded to this, or else to the longest run.
 constexpr int kShortRow = 256;
 
 /// The power of 2 to which `size`, which is at most `most`, is padded.
@@ -21,92 +24,115 @@ int padded_size(const Dim& size, int most) {
   return size <= kShortRow ? std::min(kShortRow, most) : most;
 }
 
-/// Words that order as one unsigned number, the least significant first: a position and then its
-/// key. No two entries are equal, so the sort is stable.
-Exprs entry_of(const Expr& key, const Expr& position) {
-  Exprs words = pack_words({key});
-  if (!is_unsigned(key.dtype())) words.back() = words.back() ^ 0x80000000U;
-  words.insert(words.begin(), cast(u32, position));
-  words.resize(sort_entry_words(key.dtype()), integer_constant(u32, 0));
-  return words;
+/// How many runs one pass may merge. Each entry searches all the others, so a wide merge pays only
+/// while that takes less time than another dispatch.
+int most_ways(const Dim& entries) {
+  return entries <= kFewKeys ? 32 : entries <= 8 * kFewKeys ? 8 : 4;
 }
 
-Expr precedes(const Exprs& a, const Exprs& b) {
-  Expr less = false;
-  for (std::size_t i = 0; i < a.size(); ++i) less = (a[i] < b[i]) | ((a[i] == b[i]) & less);
-  return less;
+/// The fewest ways that merge `runs` in as few passes as `most` would.
+int64_t balanced_ways(const Dim& runs, int most) {
+  if (!runs.is_constant()) return most;
+  const auto passes = [&](int64_t ways) {
+    int count = 0;
+    for (int64_t merged = 1; runs > merged; merged *= ways) ++count;
+    return count;
+  };
+  int64_t ways = 2;
+  while (passes(ways) > passes(most)) ++ways;
+  return ways;
 }
 
-class SortKernel {
+/// An entry's place in the merged run is the number of entries before it in each run. Each of the
+/// other runs has an invocation that finds that by a binary search.
+class MergeKernel {
  public:
-  explicit SortKernel(const Task& task)
-      : keys_(task.group.root->inputs[0]),
-        count_(task.group.root.dim(1)),
-        length_(padded_size(keys_.dim(1), longest_sorted_row(keys_.dtype(), task.caps))),
-        wanted_(padded_size(count_, length_)),
-        k_(Kernel::of_groups("sort", task.caps, keys_.dim(0),
-                             std::min({length_ / 2, kMostInvocations, task.caps.max_invocations}))),
-        operands_(k_, task),
-        entries_(k_.shared("entries", length_, sort_entry_words(keys_.dtype()))) {}
+  MergeKernel(const Task& task, const Runs& from, const Runs& to)
+      : from_(from),
+        to_(to),
+        rows_(task.group.main_op.dim(0)),
+        ways_(static_cast<int>(to.span / from.span)),
+        width_(std::bit_floor<unsigned>(std::min(kMostInvocations, task.caps.max_invocations) /
+                                        (ways_ - 1))),
+        tiles_(ceil_div(from.entries, width_)),
+        k_(Kernel::of_groups("merge", task.caps, rows_ * tiles_, width_ * (ways_ - 1))),
+        operands_(k_, task, to.buffer),
+        row_(rows_.is(1) ? 0 : k_.group_id() / tiles_.expr()) {}
 
   Pass run() {
-    distribute(k_, length_, [&](const Expr& i) {
-      const Expr inside = i < keys_.dim(1).expr();
-      const Expr key = operands_.element(keys_, {k_.group_id(), i}, inside);
-      k_.store(entries_, i, entry_of(select(inside, key, highest(keys_.dtype())), i));
-    });
+    // Invocations past the end repeat the last entry, as they must reach the barrier.
+    const Expr entries = from_.entries.expr();
+    const Expr number = (k_.group_id() - row_ * tiles_.expr()) * width_ + k_.local_id() % width_;
+    const Expr index = k_.let("index", min(number, entries - 1), entries);
+    const Expr run = k_.let("run", index / from_.length.expr(), from_.count.expr());
+    Exprs own = from_.load(operands_, row_, index);
+    for (Expr& word : own) word = k_.let("own", word);
+
+    const Shared counts = k_.shared("counts", k_.invocations(), 1);
+    const Expr other = run / ways_ * ways_ + (run + 1 + k_.local_id() / width_) % ways_;
+    k_.store(counts, k_.local_id(), {to_word(count_before(own, other))});
     k_.barrier();
-    for (int span = 1; span < length_; span *= 2) merge_pairs(span);
-    distribute(k_, count_, [&](const Expr& i) {
-      operands_.store(k_.group_id() * count_.expr() + i, {bitcast(i32, k_.load(entries_, i)[0])});
+    k_.when((k_.local_id() < width_) & (number < entries), [&] {
+      Expr place = index - run * from_.length.expr();
+      for (int i = 0; i < ways_ - 1; ++i)
+        place =
+            place + cast(kIndex, from_word(i32, k_.load(counts, i * width_ + k_.local_id())[0]));
+      to_.store(k_, operands_, row_, to_.buffer ? run / ways_ : 0, k_.let("place", place, entries),
+                own);
     });
-    return operands_.finish(text("sort {}×{}: first {}", keys_.dim(0), keys_.dim(1), count_));
+    return operands_.finish(
+        text("merge {}×{}×{}: ways={}", rows_, from_.count, from_.length, ways_));
   }
 
  private:
-  /// Merges neighbouring runs, which start `span` apart.
-  void merge_pairs(int span) {
-    const int pairs = length_ / (2 * span);
-    const int sorted = std::min(span, wanted_);  // At the start of each run.
-    // Comparing one run with the other reversed leaves the lesser half in the first. Each half is
-    // then bitonic, and is sorted by halving it again and again.
-    distribute(k_, pairs * sorted, [&](const Expr& i) {
-      const Expr start = i / sorted * (2 * span);
-      order(start + i % sorted, start + span + sorted - 1 - i % sorted);
-    });
-    k_.barrier();
-    const int comparisons = std::min(2 * span, wanted_) / 2;
-    k_.loop("halving", std::countr_zero<unsigned>(sorted), [&](const Expr& halving) {
-      const Expr stride = integer_constant(i32, sorted / 2) >> cast(i32, halving);
-      distribute(k_, pairs * comparisons, [&](const Expr& i) {
-        const Expr own = cast(i32, i % comparisons);
-        const Expr first = i / comparisons * (2 * span) + cast(kIndex, own + (own & -stride));
-        order(first, first + cast(kIndex, stride));
+  /// How many entries of `run`, if there is such a run, precede `own`.
+  Expr count_before(const Exprs& own, const Expr& run) {
+    const Var count = k_.var("count", integer_constant(i32, 0));
+    k_.when(run < from_.count.expr(), [&] {
+      const Expr entries = from_.entries.expr();
+      const Expr start = k_.let("start", run * from_.length.expr(), entries);
+      const Expr length = k_.let("length", cast(i32, min(from_.length.expr(), entries - start)));
+      const auto longest =
+          static_cast<uint64_t>(from_.length.expr().integer().value_or(from_.span));
+      const Expr first_stride =
+          integer_constant(i32, static_cast<int64_t>(std::bit_floor(longest)));
+      k_.loop("halving", std::bit_width(longest), [&](const Expr& halving) {
+        const Expr more = min(count + (first_stride >> cast(i32, halving)), length);
+        const Exprs rival = from_.load(operands_, row_, start + cast(kIndex, more) - 1);
+        count.set(select(precedes(rival, own), more, count));
       });
-      k_.barrier();
     });
+    return count;
   }
 
-  void order(const Expr& first, const Expr& second) {
-    const Exprs a = k_.load(entries_, first);
-    const Exprs b = k_.load(entries_, second);
-    k_.when(precedes(b, a), [&] {
-      k_.store(entries_, first, b);
-      k_.store(entries_, second, a);
-    });
-  }
-
-  const Value& keys_;
-  Dim count_;
-  int length_;
-  int wanted_;
+  const Runs& from_;
+  const Runs& to_;
+  Dim rows_;
+  int ways_;
+  int width_;  // The entries of one workgroup.
+  Dim tiles_;
   Kernel k_;
   Operands operands_;
-  Shared entries_;
+  Expr row_;
 };
 
 }  // namespace
 
-Pass sort_pass(const Task& task) { return SortKernel(task).run(); }
+Passes sort_passes(const Task& task) {
+  const Value& keys = task.group.main_op->inputs[0];
+  const Dim& total = keys.dim(1);
+  const int longest = longest_run(keys.dtype(), task.caps);
+  if (total <= longest) return {sort_runs(task, Runs(task, padded_size(total, longest), true))};
+  Runs runs(task, keys.size() <= kFewKeys ? std::min(kShortRun, longest) : longest, false);
+  Passes passes{sort_runs(task, runs)};
+  const int most = most_ways(keys.dim(0) * runs.entries);
+  while (runs.buffer) {
+    const int64_t span = runs.span * balanced_ways(runs.count, most);
+    const Runs merged(task, span, total <= span);
+    passes.push_back(MergeKernel(task, runs, merged).run());
+    runs = merged;
+  }
+  return passes;
+}
 
 }  // namespace tilewright

@@ -38,6 +38,10 @@ void play_hostile_driver(Syntax& kernel);
 /// count vectors.
 void widen_accesses(Syntax& kernel, const Capabilities& caps);
 
+/// Puts the terms of each index in an order that does not depend on sizes, as the simplifier's
+/// does. Kernels that differ only in sizes are then spelled alike.
+void order_terms(Syntax& kernel);
+
 /// Names what is used twice, and each guarded `vector_load`, which is then always the whole of a
 /// `let`. Indices that are still divided are not negative. What depends only on symbols becomes a
 /// `symbol` whose id is its place among the uniforms; returns how the host computes each.

@@ -115,7 +115,7 @@ std::size_t KernelBatch::add(const Kernel& kernel, Varying varying) {
   if (const auto found = places_.find(key); found != places_.end()) return found->second;
   lock.unlock();
 
-  Entry entry{lower(kernel), varying};
+  Entry entry{lower(kernel, varying == Varying::sizes), varying};
   entry.outline = outline_of(entry.kernel, varying, entry.literals);
 
   lock.lock();

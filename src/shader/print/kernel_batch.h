@@ -15,7 +15,7 @@ namespace tilewright {
 /// The literals in which kernels may differ and still share a shader, which has uniforms for them.
 enum class Varying : bool {
   floats,  ///< Such as the scales of a quantised model. They cost nothing.
-  sizes,   ///< Those too. They slow a kernel's addressing, so this is for one that runs only once.
+  sizes,   ///< Those too. They slow a kernel's addressing.
 };
 
 /// The kernels of one device.

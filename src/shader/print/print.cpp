@@ -30,7 +30,7 @@ void fit_types(Syntax& kernel, const Capabilities& caps) {
 
 }  // namespace
 
-LoweredKernel lower(const Kernel& kernel) {
+LoweredKernel lower(const Kernel& kernel, bool orders_terms) {
   Capabilities caps = kernel.caps();
   Syntax syntax = kernel.syntax();
   if (caps.own_subgroup_size > 0) caps = play_subgroups(syntax, caps);
@@ -43,6 +43,7 @@ LoweredKernel lower(const Kernel& kernel) {
   defeat_fast_math(syntax);
   if (caps.hostile_arithmetic) play_hostile_driver(syntax);
   widen_accesses(syntax, caps);
+  if (orders_terms) order_terms(syntax);
   Exprs uniforms = name_subexpressions(syntax, caps);
   return {std::move(syntax), std::move(caps), std::move(uniforms), groups};
 }

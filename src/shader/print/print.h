@@ -22,7 +22,8 @@ struct PrintedKernel {
   Expr groups;
 };
 
-LoweredKernel lower(const Kernel& kernel);
+/// With `orders_terms`, kernels that differ only in sizes come out alike but for those.
+LoweredKernel lower(const Kernel& kernel, bool orders_terms = false);
 PrintedKernel print(const LoweredKernel& kernel);
 inline PrintedKernel print(const Kernel& kernel) { return print(lower(kernel)); }
 

@@ -28,7 +28,7 @@ class Importer final : public Tracer {
     try {
       finish(read_back);
     } catch (const Pause& pause) {
-      return {.wanted = pause.wanted, .live = live(), .checks = take_checks()};
+      return {.wanted = pause.wanted, .live = joined(live(), pause.kept), .checks = take_checks()};
     }
     return {.live = outputs(), .checks = take_checks()};
   }

@@ -180,13 +180,13 @@ std::optional<Expr> Node::if_constant(const Value& x) const {
   return elements ? std::optional(elements->front()) : std::nullopt;
 }
 
-Exprs Node::host_values(const Value& x) const {
+Exprs Node::host_values(const Value& x, const Values& kept) const {
   if (x.size().present() > kMaxHostElements) {
     unsupported("the elements of {} are needed on the host, and the limit is {} of them", x.type(),
                 kMaxHostElements);
   }
   if (auto elements = if_on_host(x)) return std::move(*elements);
-  throw Pause{{x}};
+  throw Pause{{x}, kept};
 }
 
 void Node::require_on_host(std::initializer_list<int> inputs) const {

@@ -44,6 +44,7 @@ struct Rank {
 /// have been read back, so a lowering must have no side effects.
 struct Pause {
   Values wanted;
+  Values kept = {};  ///< What the node has made so far and will use again.
 };
 
 class Node {
@@ -104,8 +105,9 @@ class Node {
   std::string_view output_name(int i) const;
 
   // The elements of small tensors. They cost nothing if they follow from constants, shapes and host
-  // inputs. Otherwise these throw Pause, which ends a stage.
-  Exprs host_values(const Value& x) const;
+  // inputs. Otherwise these throw Pause, which ends a stage. The next one need not
+  // compute `kept` again.
+  Exprs host_values(const Value& x, const Values& kept = {}) const;
   Shape host_dims(int i) const;                     ///< Integers, symbolic where they can be.
   std::vector<int64_t> host_integers(int i) const;  ///< Integers, guarded to their present values.
   std::vector<double> host_numbers(int i) const;

@@ -1,10 +1,10 @@
 // Scatter as a gather, which needs no atomics: each element of the result looks for the updates
 // that target it. It tries them all if they are few, and otherwise does a binary search of their
-// sorted targets.
+// sorted targets. With a reduction, those that it finds are a segment to reduce.
 #include "graph/ops/indexing/scatter.h"
 
 #include "graph/ops.h"
-#include "graph/ops/indexing/scan.h"
+#include "graph/ops/indexing/segments.h"
 #include "graph/ops/indexing/sort.h"
 
 namespace tilewright {
@@ -32,14 +32,21 @@ Value last_sorted_match(const Value& targets, const Dim& length) {
   });
 }
 
-Value apply(const Value& data, const Value& matches, const Value& updates,
-            std::optional<Reduction> how) {
+Value replace(const Value& data, const Value& matches, const Value& updates) {
   return generate(data.shape(), [&](Reader& read, const Position& at) {
     const Expr match = cast(kIndex, read(matches, {at[0], at[1]}));
     const Expr found = in_range(match, updates.dim(1).expr());
-    const Expr update = read(updates, {at[0], match, at[2]}, found);
+    return select(found, read(updates, {at[0], match, at[2]}, found), read(data, at));
+  });
+}
+
+Value accumulate(Reduction how, const Value& data, const Value& targets, const Value& updates) {
+  const Value starts = segment_starts(targets, data.dim(1));
+  const Value totals = cast(data.dtype(), reduce_segments(how, widen(updates), targets, starts));
+  return generate(data.shape(), [&](Reader& read, const Position& at) {
+    const Expr found = read(starts, {at[0], at[1]}) < read(starts, {at[0], at[1] + 1});
     const Expr old = read(data, at);
-    return select(found, how ? combine(*how, old, update) : update, old);
+    return select(found, combine(how, old, read(totals, at)), old);
   });
 }
 
@@ -49,15 +56,15 @@ Value scatter(const Value& data, const Value& targets, const Value& updates,
               std::optional<Reduction> reduction) {
   require_same_dtype({data, updates});
   const Dim count = targets.dim(1);
-  if (updates.size() == 0) return data;
-  if (!reduction && count <= kFewUpdates) {
-    return apply(data, last_match(targets, data.dim(1)), updates, reduction);
-  }
+  if (updates.size() == 0 || data.size() == 0) return data;
+  if (!reduction && count <= kFewUpdates)
+    return replace(data, last_match(targets, data.dim(1)), updates);
   const Value order = sorted_order(targets, count);
   const Value sorted = take_along(targets, order, 1);
-  Value ordered = take_along(updates, broadcast_to(unsqueeze(order, {2}), updates.shape()), 1);
-  if (reduction) ordered = segmented_scan(*reduction, ordered, sorted);
-  return apply(data, last_sorted_match(sorted, data.dim(1)), ordered, reduction);
+  const Value ordered =
+      take_along(updates, broadcast_to(unsqueeze(order, {2}), updates.shape()), 1);
+  return reduction ? accumulate(*reduction, data, sorted, ordered)
+                   : replace(data, last_sorted_match(sorted, data.dim(1)), ordered);
 }
 
 }  // namespace tilewright

@@ -1,10 +1,9 @@
-// A workgroup sorts a short row, or a run of a long one. Runs are then merged, many in each round
-// and with no synchronisation inside a pass: every element finds its rank by searching the other
-// runs, and then every place finds the element of that rank. Wide merges keep the rounds, and so
-// the shaders, few. Without workgroups, the first runs are single elements.
+// Without workgroups, and for very short rows, a sort is made of reduces. It merges sorted runs,
+// which start as single elements, many in each round: every element finds its rank by searching the
+// other runs, and then every place finds the element of that rank. Wide merges keep the rounds, and
+// so the shaders, few.
 #include "graph/ops/indexing/sort.h"
 
-#include <algorithm>
 #include <bit>
 
 #include "core/math.h"
@@ -15,9 +14,6 @@ namespace {
 
 constexpr int64_t kWays = 16;      ///< How many runs a round merges into one.
 constexpr int64_t kMostWays = 64;  ///< The last round may merge this many, to save a round.
-
-/// A longer run would take one workgroup more time than it saves in merging.
-constexpr int kLongestRun = 2048;
 
 /// Sorted runs. Both tensors are [rows, runs, length], and a row's last run may be cut short.
 struct Runs {
@@ -93,22 +89,10 @@ Value sort_node(const Value& keys, const Dim& count) {
       {.primitive = Primitive::sort, .type = {i32, {keys.dim(0), count}}, .inputs = Values{keys}});
 }
 
-/// The first `count` of each run of `span` keys.
-Runs sorted_by_workgroups(const Value& keys, const Dim& count, int64_t span) {
-  const auto [rows, total] = keys.dims<2>();
-  const Dim runs = ceil_div(total, span);
-  const Value padded = pad(keys, {0, 0}, {0, runs * span - total}, PadMode::constant,
-                           full({}, highest(keys.dtype())));
-  const Value order = sort_node(reshape(padded, {rows * runs, span}), min(count, span));
-  const auto in_the_row = [&](Reader& read, const Position& at) {
-    return read(order, {at[0] * runs.expr() + at[1], at[2]}) + cast(i32, at[1] * span);
-  };
-  return runs_at(keys, generate({rows, runs, order.dim(1)}, in_the_row), span);
-}
-
 /// The positions of the first `count` keys of each row.
-Value merge(const Value& keys, Runs runs, const Dim& count) {
+Value merge(const Value& keys, const Dim& count) {
   const auto [rows, total] = keys.dims<2>();
+  Runs runs = single_elements(keys);
   while (runs.count() > kMostWays) {
     const int64_t span = runs.span * kWays;
     const Shape shape{rows, ceil_div(total, span), min(count, span)};
@@ -163,22 +147,10 @@ Value sorted_order(const Value& x, const Dim& count, Direction direction) {
   });
   // One round of merging needs no kernel of its own, and the host can evaluate it.
   const bool is_short = total <= kMostWays;
-  return reshape(is_short ? merge(keys, single_elements(keys), count) : sort_node(keys, count),
-                 result);
+  return reshape(is_short ? merge(keys, count) : sort_node(keys, count), result);
 }
 
-int longest_sorted_row(DType dtype, const Capabilities& caps) {
-  const int fitting = caps.shared_bytes / (4 * sort_entry_words(dtype));
-  return std::min(static_cast<int>(std::bit_floor<unsigned>(fitting)), kLongestRun);
-}
-
-Value fit_sort(const Value& node, const Capabilities& caps) {
-  const Value& keys = node->inputs[0];
-  const Dim& count = node.dim(1);
-  if (!caps.workgroups) return merge(keys, single_elements(keys), count);
-  const int span = longest_sorted_row(keys.dtype(), caps);
-  return keys.dim(1) <= span ? node : merge(keys, sorted_by_workgroups(keys, count, span), count);
-}
+Value sort_as_reduces(const Value& node) { return merge(node->inputs[0], node.dim(1)); }
 
 Value take_along(const Value& x, const Value& indices, int64_t axis) {
   const int along = wrap_axis(axis, x.rank());

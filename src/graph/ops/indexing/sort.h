@@ -6,7 +6,6 @@
 #include <functional>
 
 #include "graph/value.h"
-#include "target/capabilities.h"
 
 namespace tilewright {
 
@@ -24,14 +23,8 @@ enum class Direction : bool { ascending, descending };
 /// elements keep their order.
 Value sorted_order(const Value& x, const Dim& count, Direction direction = Direction::ascending);
 
-/// The words that a key of `dtype` and its position take in workgroup memory.
-inline int sort_entry_words(DType dtype) { return bytes_of(dtype) / 2; }
-
-/// The most keys that one workgroup sorts. It is a power of 2.
-int longest_sorted_row(DType dtype, const Capabilities& caps);
-
-/// A sort node as the device can compute it: rows that are too long for a workgroup are merged.
-Value fit_sort(const Value& node, const Capabilities& caps);
+/// The same as a sort node, for a device without workgroups.
+Value sort_as_reduces(const Value& node);
 
 /// NumPy's take_along_axis. The result has the shape of `indices`.
 Value take_along(const Value& x, const Value& indices, int64_t axis);

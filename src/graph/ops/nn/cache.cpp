@@ -62,7 +62,8 @@ Value overwrite_cache(const Value& past, const Value& added, const Value& starts
   return generate(past.shape(), [&](Reader& read, const Position& at) {
     Expr start = read(starts, {at[0]});
     if (circular) start = start % cast(start.dtype(), rows);
-    Expr offset = at[axis] - cast(kIndex, start);
+    const Expr first = cast(kIndex, start);
+    Expr offset = at[axis] - select(first < 0, first + rows, first);
     if (circular) offset = offset % rows;
     const Expr written = in_range(offset, added.dim(axis).expr());
     return select(written, read(added, replaced(at, axis, offset), written), read(past, at));

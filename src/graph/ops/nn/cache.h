@@ -13,8 +13,8 @@ namespace tilewright {
 Value extend_cache(const Value& past, const Value& added, const Value& kept, const Value& end,
                    const Dim& rows);
 
-/// `past`, with `added` written along `axis` from each batch's element of the vector `starts`. If
-/// it is `circular`, what does not fit goes to the front.
+/// `past`, with `added` written along `axis` from each batch's element of the vector `starts`. A
+/// negative one counts from the end. If it is `circular`, what does not fit goes to the front.
 Value overwrite_cache(const Value& past, const Value& added, const Value& starts, int axis,
                       bool circular);
 

@@ -1,9 +1,10 @@
-// A short transform is one matrix product, which is what a GPU does best. A long one is split into
-// two shorter ones, after Cooley and Tukey. A long one of prime length cannot be split, and becomes
-// a convolution of a length that can, after Bluestein.
+// A transform whose length has small factors is a fast one, in workgroup memory. Any other short
+// one is a matrix product. A long one is split into two shorter ones, after Cooley and Tukey. A
+// long one of prime length cannot be split, and becomes a convolution of a length that can, after
+// Bluestein.
 #include "graph/ops/signal/fourier.h"
 
-#include <bit>
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -11,6 +12,12 @@
 
 namespace tilewright {
 namespace {
+
+/// A transform of up to this length is as quick as a product, which fuses better.
+constexpr int64_t kShortLength = 32;
+
+/// An invocation holds this many points at most.
+constexpr int64_t kLargestRadix = 16;
 
 constexpr int64_t kLongestProduct = 1024;
 
@@ -62,31 +69,30 @@ int64_t balanced_factor(int64_t length) {
   return factor;
 }
 
-// These take [rows, length, parts].
-Value by_product(const Value& x, int64_t length, int64_t bins) {
-  const Dim parts = x.dim(2);
-  const Value roots = roots_of_unity(x.dtype(), length);
-  const Value matrix = generate({length, parts, bins, 2}, [&](Reader& read, const Position& at) {
-    return root_factor(read, roots, at[0] * at[2], at[1], at[3]);
-  });
-  return contract(reshape(x, {x.dim(0), parts * length}),
-                  reshape(matrix, {parts * length, bins * 2}));
+/// What is left of `length` without its prime factors up to `largest`, which are added to `primes`.
+int64_t without_factors(int64_t length, int64_t largest, std::vector<int64_t>& primes) {
+  for (int64_t factor = 2; factor <= largest; ++factor) {
+    for (; length % factor == 0; length /= factor) primes.push_back(factor);
+  }
+  return length;
 }
 
-Value by_splitting(const Value& x, int64_t first, int64_t second) {
-  const Value columns = swap_axes(reshape(x, {x.dim(0), first, second, x.dim(2)}), 1, 2);
-  const Value partial = fourier_transform(columns, first, first);
-  const Value roots = roots_of_unity(x.dtype(), first * second);
-  const Value twiddled =
-      generate({x.dim(0), first, second, 2}, [&](Reader& read, const Position& at) {
-        const auto share = [&](int from) {
-          return read(partial, {at[0], at[2], at[1], from}) *
-                 root_factor(read, roots, at[1] * at[2], from, at[3]);
-        };
-        return share(0) + share(1);
-      });
-  return reshape(swap_axes(fourier_transform(twiddled, second, second), 1, 2),
-                 {x.dim(0), first * second, 2});
+/// Few and like factors of `length`, in rising order. There are none if a prime is too large.
+Shape radices_of(int64_t length) {
+  std::vector<int64_t> primes;
+  if (without_factors(length, kLargestRadix, primes) > 1) return {};
+  for (std::size_t steps = 1;; ++steps) {
+    std::vector<int64_t> radices(steps, 1);
+    for (std::size_t i = primes.size(); i-- > 0;) *std::ranges::min_element(radices) *= primes[i];
+    std::ranges::sort(radices);
+    if (radices.back() <= kLargestRadix) return shape_from(radices);
+  }
+}
+
+/// The least length from `least` on that has no prime factor but 2, 3 and 5.
+int64_t smooth_length(int64_t least) {
+  for (std::vector<int64_t> primes; without_factors(least, 5, primes) > 1; primes.clear()) ++least;
+  return least;
 }
 
 Value conjugate(const Value& x) {
@@ -95,41 +101,92 @@ Value conjugate(const Value& x) {
   });
 }
 
-/// Each element of `x` times the complex number in the same row of `factors`.
-Value multiply_by(const Value& x, const Value& factors) {
-  return generate(replaced(x.shape(), 2, 2), [&](Reader& read, const Position& at) {
+/// Each element of `x` times the complex number in the row of `factors` that `row_at` gives for it.
+Value multiply_by(const Value& x, const Value& factors,
+                  const std::function<Expr(const Position&)>& row_at) {
+  return generate(replaced(x.shape(), 3, 2), [&](Reader& read, const Position& at) {
     const auto share = [&](int from) {
-      return read(x, replaced(at, 2, from)) * root_factor(read, factors, at[1], from, at[2]);
+      return read(x, replaced(at, 3, from)) * root_factor(read, factors, row_at(at), from, at[3]);
     };
-    return x.dim(2) == 1 ? share(0) : share(0) + share(1);
+    return x.dim(3) == 1 ? share(0) : share(0) + share(1);
   });
 }
 
-/// As jk = (j² + k² - (k - j)²) / 2, the transform is a product with the chirp exp(-πi k² /
-/// length), a convolution with its conjugate, and a product with it again.
-Value by_chirp(const Value& x, int64_t length, int64_t bins) {
-  const auto padded = static_cast<int64_t>(std::bit_ceil<uint64_t>(2 * length - 1));
-  const int64_t factor = balanced_factor(padded);
-  const auto transform = [&](const Value& rows) {
-    return by_splitting(pad(rows, {0, 0, 0}, {0, padded - rows.dim(1), 0}), factor,
-                        padded / factor);
-  };
-  const Value chirp = phasors(x.dtype(), length, 2 * length, [](int64_t k) { return k * k; });
-  const Value filter = generate({1, padded, 2}, [&](Reader& read, const Position& at) {
-    return read.padded(chirp, {min(at[1], padded - at[1]), at[2]});
-  });
-  // The inverse transform's division comes here, which keeps every step within the range of f16.
-  const Value response = reshape(transform(conjugate(filter)), {padded, 2}) / padded;
-  const Value spectrum = multiply_by(transform(multiply_by(x, chirp)), response);
-  return multiply_by(slice(conjugate(transform(conjugate(spectrum))), 1, 0, bins), chirp);
+Value multiply_by(const Value& x, const Value& factors) {
+  return multiply_by(x, factors, [](const Position& at) { return at[1]; });
 }
 
-Value transform_rows(const Value& x, int64_t length, int64_t bins) {
-  if (length <= kLongestProduct) return by_product(x, length, bins);
-  const int64_t factor = balanced_factor(length);
-  if (factor > 1) return slice(by_splitting(x, factor, length / factor), 1, 0, bins);
-  return length <= kLongestPrimeProduct ? by_product(x, length, bins) : by_chirp(x, length, bins);
+Value fourier_node(const Values& inputs, int64_t bins, Shape radices) {
+  const Value& x = inputs[0];
+  return Value({.primitive = Primitive::fourier,
+                .type = {f32, {x.dim(0), bins, x.dim(2), 2}},
+                .inputs = inputs,
+                .window = std::move(radices)});
 }
+
+/// Makes transforms of [rows, length, columns, parts], for a device.
+class Transformer {
+ public:
+  /// A workgroup can hold that many points.
+  explicit Transformer(int64_t points) : points_(points) {}
+
+  Value operator()(const Value& x, int64_t bins) const {
+    const int64_t length = x.dim(1).fixed();
+    if (length > kShortLength && length <= points_) {
+      if (const Shape radices = radices_of(length); !radices.empty())
+        return fourier_node({x, roots_of_unity(f32, length)}, bins, radices);
+    }
+    if (length <= kLongestProduct) return by_product(x, length, bins);
+    const int64_t factor = balanced_factor(length);
+    if (factor > 1) return by_splitting(x, factor, length / factor, bins);
+    return length <= kLongestPrimeProduct ? by_product(x, length, bins) : by_chirp(x, length, bins);
+  }
+
+ private:
+  static Value by_product(const Value& x, int64_t length, int64_t bins) {
+    const Dim parts = x.dim(3);
+    const Value roots = roots_of_unity(x.dtype(), length);
+    const Value matrix = generate({length, parts, bins, 2}, [&](Reader& read, const Position& at) {
+      return root_factor(read, roots, at[0] * at[2], at[1], at[3]);
+    });
+    const Value rows = contract(reshape(swap_axes(x, 1, 2), {x.dim(0) * x.dim(2), parts * length}),
+                                reshape(matrix, {parts * length, bins * 2}));
+    return swap_axes(reshape(rows, {x.dim(0), x.dim(2), bins, 2}), 1, 2);
+  }
+
+  Value by_splitting(const Value& x, int64_t first, int64_t second, int64_t bins) const {
+    const auto [rows, length, columns, parts] = x.dims<4>();
+    const Value partial = (*this)(reshape(x, {rows, first, second * columns, parts}), first);
+    const Value twiddles = phasors(x.dtype(), first * second, first * second,
+                                   [&](int64_t k) { return k / second * (k % second); });
+    const Expr width = columns.expr();
+    const Value twiddled = multiply_by(
+        partial, twiddles, [&](const Position& at) { return at[1] * second + at[2] / width; });
+    const Value turned = swap_axes(reshape(twiddled, {rows, first, second, columns, 2}), 1, 2);
+    const int64_t wanted = (bins + first - 1) / first;
+    const Value all = (*this)(reshape(turned, {rows, second, first * columns, 2}), wanted);
+    return slice(reshape(all, {rows, wanted * first, columns, 2}), 1, 0, bins);
+  }
+
+  /// As jk = (j² + k² - (k - j)²) / 2, the transform is a product with the chirp exp(-πi k² /
+  /// length), a convolution with its conjugate, and a product with it again.
+  Value by_chirp(const Value& x, int64_t length, int64_t bins) const {
+    const int64_t padded = smooth_length(2 * length - 1);
+    const auto transform = [&](const Value& rows, int64_t wanted) {
+      return (*this)(pad(rows, {0, 0, 0, 0}, {0, padded - rows.dim(1), 0, 0}), wanted);
+    };
+    const Value chirp = phasors(x.dtype(), length, 2 * length, [](int64_t k) { return k * k; });
+    const Value filter = generate({1, padded, 1, 2}, [&](Reader& read, const Position& at) {
+      return read.padded(chirp, {min(at[1], padded - at[1]), at[3]});
+    });
+    // The inverse transform's division comes here, which keeps every step within the range of f16.
+    const Value response = reshape(transform(conjugate(filter), padded), {padded, 2}) / padded;
+    const Value spectrum = multiply_by(transform(multiply_by(x, chirp), padded), response);
+    return multiply_by(conjugate(transform(conjugate(spectrum), bins)), chirp);
+  }
+
+  int64_t points_;
+};
 
 }  // namespace
 
@@ -140,9 +197,19 @@ Value fourier_transform(const Value& x, int64_t length, int64_t bins) {
     reject("a signal's last axis must have size 1 or 2, but it is {}", x.type());
   }
   const Shape batch = part(x.shape(), 0, x.rank() - 2);
-  const Value rows = pad(reshape(widen(x), {product(batch), x.dim(-2), x.dim(-1)}), {0, 0, 0},
-                         {0, length - x.dim(-2), 0});
-  return reshape(transform_rows(rows, length, bins), joined(batch, {bins, 2}));
+  const Value rows = pad(reshape(widen(x), {product(batch), x.dim(-2), 1, x.dim(-1)}), {0, 0, 0, 0},
+                         {0, length - x.dim(-2), 0, 0});
+  const Shape shape = joined(batch, {bins, 2});
+  if (product(shape) == 0) return zeros(rows.dtype(), shape);
+  const Value fixed = reshape(rows, {rows.dim(0), length, 1, x.dim(-1).fixed()});
+  const bool may_be_fast = rows.dtype() == f32 && length > kShortLength;
+  return reshape(may_be_fast ? fourier_node({fixed}, bins, {}) : Transformer(0)(fixed, bins),
+                 shape);
+}
+
+Value fit_fourier(const Value& node, const Capabilities& caps) {
+  const Transformer transform(caps.workgroups ? caps.shared_bytes / kFourierPointBytes : 0);
+  return transform(node->inputs[0], node.dim(1).fixed());
 }
 
 Value inverse_fourier_transform(const Value& x, int64_t length) {

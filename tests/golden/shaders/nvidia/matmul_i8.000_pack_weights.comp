@@ -18,11 +18,11 @@ void main() {
   uint fetched_4 = 0u;
   uint fetched_5 = 0u;
   uint fetched_6 = 0u;
-  int i_12 = int(uint(int(uint(local_1) / uint(4))) % uint(4));
-  int i_13 = int(uint(local_1) / uint(16));
-  bool t_14 = ((group_0 * 4) + (int(uint(int(uint(local_1) / uint(2))) % uint(2))) + (i_12 * 8) + (i_13 * 2)) < 16;
+  int i_12 = int(uint(local_1) / uint(16));
+  int i_13 = int(uint(int(uint(local_1) / uint(4))) % uint(4));
+  bool t_14 = ((group_0 * 4) + (i_12 * 2) + (int(uint(int(uint(local_1) / uint(2))) % uint(2))) + (i_13 * 8)) < 16;
   uvec4 t_15 = uvec4(0u);
-  if (t_14) t_15 = buffer1[(group_0 * 8) + (int(uint(local_1) % uint(4))) + (i_12 * 16) + (i_13 * 4)];
+  if (t_14) t_15 = buffer1[(group_0 * 8) + (i_12 * 4) + (i_13 * 16) + (int(uint(local_1) % uint(4)))];
   fetched_3 = t_15.x;
   fetched_4 = t_15.y;
   fetched_5 = t_15.z;

@@ -10,8 +10,8 @@ void main() {
   int local_1 = int(gl_LocalInvocationID.x);
   int item_0 = int(gl_WorkGroupID.x) * 128 + local_1;
   if (item_0 >= 64) return;
-  int i_2 = int(uint(item_0) / uint(16));
-  int i_3 = (int(uint(item_0) % uint(4))) * 32;
+  int i_2 = (int(uint(item_0) % uint(4))) * 32;
+  int i_3 = int(uint(item_0) / uint(16));
   uint t_4 = buffer1[i_2 + i_3];
   uint t_5 = uint((int(uint(int(uint(item_0) / uint(4))) % uint(4))) * 8);
   uint t_6 = buffer1[i_2 + i_3 + 4];

@@ -7,8 +7,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
   let local_1 = i32(local);
   let item_0 = i32(group.x) * 128i + local_1;
   if (item_0 >= 64i) { return; }
-  let i_2 = i32(u32(item_0) / u32(16i));
-  let i_3 = (i32(u32(item_0) % u32(4i))) * 32i;
+  let i_2 = (i32(u32(item_0) % u32(4i))) * 32i;
+  let i_3 = i32(u32(item_0) / u32(16i));
   let t_4 = buffer1[i_2 + i_3];
   let t_5 = u32((i32(u32(i32(u32(item_0) / u32(4i))) % u32(4i))) * 8i);
   let t_6 = buffer1[i_2 + i_3 + 4i];

@@ -14,18 +14,26 @@ std::optional<Reduction> reduction_of(const Node& node) {
                                                              {"min", Reduction::min}});
 }
 
+Expr read_behind_views(Reader& read, const Value& x, const Position& at, const Expr& guard) {
+  if (!is_view(x)) return read(x, at, guard);
+  return body_at(x, at, [&](const Value& source, const Position& from, const Expr& own) {
+    return read_behind_views(read, source, from, guard & own);
+  });
+}
+
+/// `x`, with any views that it ends in as one. Indices that were expanded to different widths and
+/// sliced again are then one value, which is checked and sorted once.
+Value as_one_view(const Value& x) {
+  return generate(x.shape(), [&](Reader& read, const Position& at) {
+    return read_behind_views(read, x, at, true);
+  });
+}
+
 /// Whether `x` is a view that repeats its elements along `axis`, as Expand makes.
-bool is_broadcast_along(Value x, int axis) {
-  Exprs indices = axes_of(x.shape());
-  Exprs guards;
-  for (; is_view(x); x = Value(x->inputs[0])) {
-    Exprs source = reads_of(x)[0].args();
-    for (Expr& index : source) index = substituted(index, indices);
-    guards.push_back(source[0]);
-    indices = part(source, 1);
-  }
+bool is_broadcast_along(const Value& x, int axis) {
+  const Value view = as_one_view(x);
   bool varies = false;
-  for_each_node(joined(indices, guards),
+  for_each_node({&view->body, 1},
                 [&](const Expr& e) { varies |= e.op() == Op::axis && e.id() == axis; });
   return !varies;
 }
@@ -53,6 +61,7 @@ Value scatter_elements(const Node& node) {
     if (repeats) indices = slice(indices, i, 0, 1);
     (repeats ? inner : outer).push_back(i);
   }
+  indices = as_one_view(indices);
   node.check_range(1, indices, -x.dim(axis), x.dim(axis) - 1);
   const Axes order = joined(joined(outer, {axis}), inner);
   const Value data = transpose(x, order);
@@ -91,6 +100,16 @@ Value scatter_nd(const Node& node) {
   for (int i = 0; i < depth; ++i) {
     node.check_range(1, slice(indices, -1, i, 1), -indexed[i], indexed[i] - 1);
   }
+  // One row of a cache is written as TensorScatter does it, so that it may be written in place.
+  const std::optional<Reduction> reduction = reduction_of(node);
+  Axes long_axes = axis_range(0, depth);
+  std::erase_if(long_axes, [&](int64_t i) { return indexed[i].is(1); });
+  if (!reduction && product(outer).is(1) && long_axes.size() == 1) {
+    require_same_dtype({x, updates});
+    const auto axis = static_cast<int>(long_axes[0]);
+    return overwrite_cache(x, reshape(updates, replaced(x.shape(), axis, 1)),
+                           reshape(slice(indices, -1, axis, 1), {1}), axis, false);
+  }
   const Value targets = generate(outer, [&](Reader& read, const Position& at) {
     Position target;
     for (int i = 0; i < depth; ++i) {
@@ -101,7 +120,7 @@ Value scatter_nd(const Node& node) {
   const Dim width = product(part(x.shape(), depth));
   const Value y =
       scatter(reshape(x, {1, product(indexed), width}), reshape(targets, {1, product(outer)}),
-              reshape(updates, {1, product(outer), width}), reduction_of(node));
+              reshape(updates, {1, product(outer), width}), reduction);
   return reshape(y, x.shape());
 }
 

@@ -19,9 +19,9 @@ Values top_k(const Node& node) {
 }
 
 /// The positions of the true elements of a vector. Their number is read back from the device.
-Value positions_of(const Node& node, const Value& mask) {
+Value positions_of(const Node& node, const Value& mask, const Values& kept = {}) {
   const Dim count =
-      host_dim(node.host_values(reduce(Reduction::sum, cast(i32, mask), {0})).front());
+      host_dim(node.host_values(reduce(Reduction::sum, cast(i32, mask), {0}), kept).front());
   return true_positions(mask, count);
 }
 
@@ -65,7 +65,7 @@ Values unique(const Node& node) {
     return (at[0] < 1) | (read(sorted, at) != read.padded(sorted, {at[0] - 1}));
   });
 
-  const Value starts = positions_of(node, is_first);
+  const Value starts = positions_of(node, is_first, {order});
   const Dim count = starts.dim(0);
   const Value ends = pad(starts, {-1}, {1}, PadMode::constant, full({}, cast(i32, total.expr())));
   Value counts = ends - starts;
