@@ -168,10 +168,26 @@ void bind_model(nb::module_& module) {
   module.def("dtype_from_onnx", dtype_from_onnx);
 }
 
-Tensors run(const Session& session, const Tensors& inputs, std::set<std::string> device_outputs,
-            std::optional<std::uint64_t> seed, nb::handle run_options) {
+/// The names in a run. A loop repeats them, so they are converted once.
+struct RunNames {
+  std::vector<std::string> inputs;  ///< It is quickest if they are sorted.
+  RunOptions options;
+};
+
+/// `inputs` has a tensor for each of its `names`. The outputs are in the order of theirs.
+std::vector<Tensor> run(const Session& session, const RunNames& names, std::vector<Tensor> inputs,
+                        std::optional<std::uint64_t> seed, nb::handle run_options) {
   const BlockingCall call(run_options);
-  return session.run(inputs, {.device_outputs = std::move(device_outputs), .seed = seed});
+  Tensors named;
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    named.emplace_hint(named.end(), names.inputs.at(i), std::move(inputs[i]));
+  Tensors results =
+      seed ? session.run(named, {.device_outputs = names.options.device_outputs, .seed = seed})
+           : session.run(named, names.options);
+  std::vector<Tensor> outputs;
+  outputs.reserve(results.size());
+  for (auto& [name, tensor] : results) outputs.push_back(std::move(tensor));
+  return outputs;
 }
 
 void bind_session(nb::module_& module) {
@@ -207,6 +223,11 @@ void bind_session(nb::module_& module) {
 
   module.def("infer_outputs", infer_outputs, WithoutGil());
 
+  nb::class_<RunNames>(module, "RunNames")
+      .def_static("of", [](std::vector<std::string> inputs, std::set<std::string> device_outputs) {
+        return RunNames{std::move(inputs), {.device_outputs = std::move(device_outputs)}};
+      });
+
   nb::class_<Session>(module, "Session")
       .def_static(
           "open",
@@ -214,7 +235,7 @@ void bind_session(nb::module_& module) {
             return Session(device, model, options);
           },
           WithoutGil())
-      .def("run", run, nb::arg("inputs"), nb::arg("device_outputs"), nb::arg("seed").none(),
+      .def("run", run, nb::arg("names"), nb::arg("inputs"), nb::arg("seed").none(),
            nb::arg("run_options").none())
       .def("prepare", nb::overload_cast<const Session::Shapes&>(&Session::prepare, nb::const_),
            WithoutGil())

@@ -66,7 +66,7 @@ def engine_type(dtype: np.dtype[Any]) -> DType:
 
 def as_array(value: Any, dtype: DType | None = None) -> Array:
     """Arrays and DLPack tensors keep their type. Python's numbers and lists take `dtype`."""
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, (np.ndarray, np.generic)):
         return np.asarray(value)
     if hasattr(value, "__dlpack__"):
         return np.from_dlpack(value)

@@ -3,8 +3,6 @@
 import os
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -88,13 +86,17 @@ def opened(choice: Device) -> _native.Device:
         return _by_choice[choice]
 
 
-@contextmanager
-def using(device: _native.Device | None) -> Iterator[None]:
+class using:
     """If the device turns out to be lost, the next session opens it again."""
-    try:
-        yield
-    except DeviceLostError:
-        with _lock:
-            for choice in [choice for choice, other in _by_choice.items() if other is device]:
-                del _by_choice[choice]
-        raise
+
+    def __init__(self, device: _native.Device | None) -> None:
+        self._device = device
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, DeviceLostError):
+            with _lock:
+                for choice in [each for each, its in _by_choice.items() if its is self._device]:
+                    del _by_choice[choice]

@@ -1,10 +1,10 @@
 """What runs the model of an `InferenceSession`."""
 
 import functools
-from collections.abc import Mapping, Sequence, Set
-from contextlib import nullcontext, suppress
+from collections.abc import Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from . import _native
 from ._arrays import as_array, as_tensor, view_of
@@ -23,6 +23,8 @@ from .errors import InvalidInputError, UnsupportedError
 
 Source = Path | bytes
 Feed = Mapping[str, Any]
+
+MOST_CALLS = 16  # That an engine remembers.
 
 
 class Runner(Protocol):
@@ -49,6 +51,15 @@ def read_model(source: Source, options: SessionOptions) -> _native.Model:
     return _native.Model.read(source, folder or None, options._external_files, initializers)
 
 
+class Call(NamedTuple):
+    """What follows from the names in a run. A loop repeats them, so it is worked out once."""
+
+    session: _native.Session
+    inputs: list[str]
+    names: _native.RunNames
+    outputs: list[tuple[int, bool]]  #: The place of each among the results, and whether it is kept.
+
+
 class Engine:
     """Runs all of a model on a device."""
 
@@ -63,27 +74,32 @@ class Engine:
         }
         self.session = _native.Session.open(device, model, self._options)
         self._by_overridden = {frozenset[str](): self.session}
+        self._calls: dict[object, Call] = {}
         self._trace = Trace(options.profile_file_prefix) if options.enable_profiling else None
 
     def run(
         self, names: Sequence[str], feed: Feed, options: RunOptions | None, kept: Set[str]
     ) -> list[Any]:
-        inputs = self._tensors(feed)  # These keep alive the memory that the run reads.
-        session, trace = self._session_for(feed), self._trace
-        with using(self._device):
-            with trace.span("model_run") if trace else nullcontext():
-                outputs = session.run(inputs, set(kept), getattr(options, "seed", None), options)
-            if trace:
+        session, input_names, run_names, places = self._call(names, feed, kept)
+        inputs = self._tensors(input_names, feed)  # These keep alive the memory that the run reads.
+        seed, device = getattr(options, "seed", None), self._device
+        with using(device):
+            if (trace := self._trace) is None:
+                results = session.run(run_names, inputs, seed, options)
+            else:
+                with trace.span("model_run"):
+                    results = session.run(run_names, inputs, seed, options)
                 with trace.span("timed_run") as start:
-                    trace.add_kernels(start, session.profile(inputs), self._op_types)
+                    trace.add_kernels(start, self.profile(feed), self._op_types)
         return [
-            OrtValue(outputs[name], self._device) if name in kept else view_of(outputs[name])
-            for name in names
+            OrtValue(results[place], device) if is_kept else view_of(results[place])
+            for place, is_kept in places
         ]
 
     def profile(self, feed: Feed) -> list[_native.KernelTime]:
+        inputs = dict(zip(feed, self._tensors(feed, feed), strict=True))
         with using(self._device):
-            return self._session_for(feed).profile(self._tensors(feed))
+            return self._session_for(feed).profile(inputs)
 
     def get_inputs(self) -> list[NodeArg]:
         return self._node_args(self._model.inputs)
@@ -131,14 +147,30 @@ class Engine:
             )
         return self._by_overridden[overridden]
 
-    def _tensors(self, feed: Feed) -> dict[str, _native.Tensor]:
-        tensors = {}
-        for name, value in feed.items():
+    def _call(self, names: Sequence[str], feed: Feed, kept: Set[str]) -> Call:
+        key = tuple(names), tuple(feed), frozenset(kept)
+        if (call := self._calls.get(key)) is None:
+            if len(self._calls) >= MOST_CALLS:
+                self._calls.clear()
+            inputs, results = sorted(feed), sorted(set(self.output_names))
+            places = {name: place for place, name in enumerate(results)}
+            call = self._calls[key] = Call(
+                self._session_for(feed),
+                inputs,
+                _native.RunNames.of(inputs, set(kept)),
+                [(places[name], name in kept) for name in names],
+            )
+        return call
+
+    def _tensors(self, names: Iterable[str], feed: Feed) -> list[_native.Tensor]:
+        tensors = []
+        for name in names:
+            value = feed[name]
             try:
                 if isinstance(value, OrtValue):
-                    tensors[name] = value._tensor()
+                    tensors.append(value._tensor())
                 else:
-                    tensors[name] = as_tensor(as_array(value, self._input_types.get(name)))
+                    tensors.append(as_tensor(as_array(value, self._input_types.get(name))))
             except (BufferError, OverflowError, RuntimeError, TypeError, ValueError) as error:
                 raise InvalidInputError(f'input "{name}": {error}') from error
         return tensors

@@ -247,8 +247,9 @@ class InferenceSession:
 
     def _checked(self, names: Names, options: RunOptions | None) -> Sequence[str]:
         """The outputs of a run."""
-        for name in names or []:
-            require_among(self._runner.output_names, name, "output")
+        if names and not set(self._runner.output_names).issuperset(names):
+            for name in names:
+                require_among(self._runner.output_names, name, "output")
         if options is not None:
             check_options(options)
         return names or self._runner.output_names

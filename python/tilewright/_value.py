@@ -140,7 +140,7 @@ class OrtValue:
 
     def _tensor(self) -> _native.Tensor:
         contents = self._contents
-        return as_tensor(contents) if isinstance(contents, np.ndarray) else contents
+        return contents if isinstance(contents, _native.Tensor) else as_tensor(contents)
 
     def _assign(self, other: "OrtValue") -> None:
         if (other.data_type(), other.shape()) != (self.data_type(), self.shape()):

@@ -18,7 +18,7 @@ Session::Session(const Device& device, const Model& model, const SessionOptions&
 const Model& Session::model() const { return state_->program.model(); }
 
 void Session::run(const Tensors& inputs, RunOptions options, Completion<Tensors> done) const {
-  start_run(state_, inputs, std::move(options), Timing::whole, {},
+  start_run(state_, inputs, options, Timing::whole, {},
             [done = std::move(done)](const std::exception_ptr& error, Outcome outcome) {
               done(error, std::move(outcome.outputs));
             });

@@ -22,14 +22,18 @@ class Formulas {
   bool all_hold(std::span<const int64_t> symbols) const;
 
  private:
+  /// A constant or a symbol, whose number is `last`, or an operation on two earlier parts. Any
+  /// other expression is an Op::variable, which `evaluate` works out from `others_[last]`.
   struct Part {
-    Expr expr;
-    std::vector<int> arguments;  ///< Earlier parts. Without them, `evaluate` is asked.
+    Op op = Op::constant;
+    int first = 0;
+    int64_t last = 0;
   };
 
-  static int64_t value_of(const Part& part, std::span<const int64_t> earlier,
-                          std::span<const int64_t> symbols);
+  /// Works out the parts from `begin` to `end`, after those before them.
+  void compute(int begin, int end, int64_t* known, std::span<const int64_t> symbols) const;
 
+  Exprs others_;
   std::vector<Part> parts_;
   std::vector<int> results_;  // The part that is each expression.
 };

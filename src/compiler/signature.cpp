@@ -41,10 +41,38 @@ std::vector<int64_t> fixed_shape(const TensorInfo& input) {
   return shape;
 }
 
+std::vector<int> order_of_names(const std::vector<TensorInfo>& tensors) {
+  std::vector<int> order(tensors.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int i) { return std::string_view(tensors[i].name); });
+  return order;
+}
+
+/// Walks `tensors` in the `order` of their names beside the sorted range `given`, as a decoder has
+/// too many names to search for each in every run. It visits each tensor that has an entry there,
+/// and returns the first entry that has no tensor.
+auto walk_names(const std::vector<TensorInfo>& tensors, const std::vector<int>& order,
+                const auto& given, const auto& name_of, const auto& visit) {
+  auto next = given.begin();
+  auto last = given.end();
+  for (const int i : order) {
+    if (next != given.end() && name_of(*next) == tensors[i].name) {
+      last = next++;
+    } else if (last == given.end() || name_of(*last) != tensors[i].name) {
+      continue;  // A model may list a name twice.
+    }
+    visit(i, *last);
+  }
+  return next;
+}
+
 }  // namespace
 
 Signature::Signature(const Model& model, const std::map<std::string, int64_t>& dims)
-    : inputs_(model.inputs()), outputs_(model.outputs().size()) {
+    : inputs_(model.inputs()),
+      outputs_(model.outputs()),
+      inputs_by_name_(order_of_names(inputs_)),
+      outputs_by_name_(order_of_names(outputs_)) {
   std::set<std::string> names;
   for (TensorInfo& input : inputs_) {
     if (!input.shape) continue;
@@ -73,13 +101,18 @@ void Signature::check_name(const std::string& name) const {
 }
 
 std::vector<Tensor> Signature::match(const Tensors& given) const {
-  for (const auto& entry : given) check_name(entry.first);
+  std::vector<const Tensor*> found(inputs_.size());
+  const auto unknown = walk_names(
+      inputs_, inputs_by_name_, given,
+      [](const auto& entry) -> const std::string& { return entry.first; },
+      [&](int i, const auto& entry) { found[i] = &entry.second; });
+  if (unknown != given.end()) check_name(unknown->first);
   std::vector<Tensor> tensors;
+  tensors.reserve(inputs_.size());
   for (const TensorInfo& input : inputs_) {
-    const auto found = given.find(input.name);
-    if (found == given.end())
+    if (found[tensors.size()] == nullptr)
       fail(ErrorKind::invalid_input, "input \"{}\" is missing; it must be {}", input.name, input);
-    const Tensor& tensor = tensors.emplace_back(found->second);
+    const Tensor& tensor = tensors.emplace_back(*found[tensors.size()]);
     if (tensor.dtype() != input.dtype || !fits(input, tensor.shape())) {
       fail(ErrorKind::invalid_input, "input \"{}\" must be {}, but is {}[{}]", input.name, input,
            tensor.dtype(), join(tensor.shape(), ","));
@@ -88,12 +121,26 @@ std::vector<Tensor> Signature::match(const Tensors& given) const {
   return tensors;
 }
 
+std::vector<bool> Signature::staying_outputs(const std::set<std::string>& names) const {
+  std::vector<bool> stays(outputs_.size());
+  const auto unknown = walk_names(outputs_, outputs_by_name_, names, std::identity(),
+                                  [&](int i, const std::string&) { stays[i] = true; });
+  if (unknown != names.end()) {
+    fail(ErrorKind::invalid_input, "the model has no output \"{}\" to keep on the device",
+         *unknown);
+  }
+  return stays;
+}
+
 std::vector<int64_t> Signature::symbols_of(const std::vector<Tensor>& tensors) const {
-  std::vector<int64_t> symbols;
-  for (const Tensor& tensor : tensors) symbols.push_back(std::ssize(tensor.shape()));
-  for (const Tensor& tensor : tensors)
-    symbols.insert(symbols.end(), tensor.shape().begin(), tensor.shape().end());
-  symbols.resize(symbols.size() + inputs_.size() + outputs_);
+  std::size_t count = 2 * inputs_.size() + outputs_.size();
+  for (const Tensor& tensor : tensors) count += tensor.shape().size();
+  std::vector<int64_t> symbols(count);
+  auto size = symbols.begin() + std::ssize(tensors);
+  for (auto rank = symbols.begin(); const Tensor& tensor : tensors) {
+    *rank++ = std::ssize(tensor.shape());
+    size = std::ranges::copy(tensor.shape(), size).out;
+  }
   return symbols;
 }
 
@@ -110,7 +157,7 @@ std::vector<int64_t> Signature::symbols_of(const Session::Shapes& shapes) const 
     symbols[i] = std::ssize(shape);
     symbols.insert(symbols.end(), shape.begin(), shape.end());
   }
-  symbols.resize(symbols.size() + inputs_.size() + outputs_);
+  symbols.resize(symbols.size() + inputs_.size() + outputs_.size());
   return symbols;
 }
 
@@ -122,7 +169,7 @@ int Signature::first_leave(const std::vector<int64_t>& symbols) const {
 void Signature::allow(std::vector<int64_t>& symbols, const std::vector<Leave>& inputs,
                       const std::vector<bool>& outputs) const {
   const auto first = symbols.begin() + first_leave(symbols);
-  std::fill_n(first, inputs_.size() + outputs_, 0);
+  std::fill_n(first, inputs_.size() + outputs_.size(), 0);
   std::ranges::transform(inputs, first, [](Leave leave) { return static_cast<int64_t>(leave); });
   std::copy(outputs.begin(), outputs.end(), first + std::ssize(inputs_));
 }

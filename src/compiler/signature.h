@@ -4,6 +4,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,12 @@ class Signature {
 
   /// The tensors in the model's order. Throws if one is missing, surplus or of the wrong type.
   std::vector<Tensor> match(const Tensors& given) const;
+
+  /// For each of the model's outputs, whether it is among `names`. Throws if one of those is none.
+  std::vector<bool> staying_outputs(const std::set<std::string>& names) const;
+
+  /// The positions of the model's outputs, in the order of their names.
+  const std::vector<int>& outputs_by_name() const { return outputs_by_name_; }
 
   /// The first symbols of a run: each input's rank, every size, and then a 0 for each input and
   /// output, which `allow` may change. Throws if a shape is wrong.
@@ -45,7 +52,9 @@ class Signature {
   int first_leave(const std::vector<int64_t>& symbols) const;
 
   std::vector<TensorInfo> inputs_;
-  std::size_t outputs_;
+  std::vector<TensorInfo> outputs_;
+  std::vector<int> inputs_by_name_;
+  std::vector<int> outputs_by_name_;
 };
 
 /// Appends a symbol for each element of a host tensor that has been read back.

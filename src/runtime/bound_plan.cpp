@@ -49,7 +49,7 @@ BoundPlan bind_plan(Plan plan, Device::State& device, const Weights& loaded) {
   if (!bound.grows()) return bound;
   Exprs exact, bounded;
   collect_sizes(bound.plan.steps, exact, bounded);
-  for (const Slot& slot : bound.plan.slots) bounded.push_back(slot.bytes);
+  for (const Slot& slot : bound.plan.slots) bounded.push_back(max(slot.bytes, kLeastGrowingBytes));
   bound.growing_sizes = Formulas(bound.plan.growing_sizes);
   bound.exact = varying(std::move(exact));
   bound.bounded = varying(std::move(bounded));

@@ -13,6 +13,10 @@
 
 namespace tilewright {
 
+/// In a plan that grows, a tensor whose size changes has room for at least this many bytes. So a
+/// short mask does not outgrow its recording every few tokens.
+inline constexpr int64_t kLeastGrowingBytes = 16 << 10;
+
 struct BoundPlan {
   Plan plan;  ///< Its shaders have moved to `shaders`, where all plans on the device share them.
   std::vector<std::shared_ptr<CachedShader>> shaders = {};

@@ -28,7 +28,8 @@ Instance::Instance(std::shared_ptr<const BoundPlan> plan, std::vector<int64_t> s
     if (!plan_->grows() || slot.bytes.is_constant()) continue;
     // A guard keeps a tensor to the chunks that it has now.
     const int64_t most = aligned(bytes_.back(), chunk_bytes(caps));
-    bytes_.back() = std::min(binding_bytes(plan_->room_for(bytes_.back())), most);
+    const int64_t bytes = std::max(bytes_.back(), kLeastGrowingBytes);
+    bytes_.back() = std::min(binding_bytes(plan_->room_for(bytes)), most);
   }
   arena_ = place_temporaries(plan_->plan.slots, bytes_, caps);
 }
@@ -53,20 +54,18 @@ void Instance::count(const std::vector<Step>& steps, int64_t times) {
   }
 }
 
-Batches Instance::record(Gpu& gpu, std::vector<Region> regions, Timing timing, double budget) {
+Batches Instance::record(Gpu& gpu, Hash key, const std::function<std::vector<Region>()>& regions,
+                         Timing timing, double budget) {
   const bool fits = work_ <= budget;
   if (fits) budget = std::numeric_limits<double>::infinity();
   const bool budget_changed = std::exchange(budget_, budget) != budget;
   if (budget_changed) forget_recordings();
 
-  // A recording keeps its buffers alive, so no other buffer can take one of these addresses.
-  auto key = static_cast<Hash>(timing);
-  for (const auto& [buffer, offset, bytes] : regions)
-    key = mix(mix(mix(key, reinterpret_cast<std::uintptr_t>(buffer.get())), offset), bytes);
+  key = mix(key, static_cast<Hash>(timing));
   const auto found = std::ranges::find(recorded_, key, &std::pair<Hash, Batches>::first);
   if (found != recorded_.end()) return found->second;
 
-  Recorder recorder(gpu, *plan_, symbols_, std::move(regions), timing);
+  Recorder recorder(gpu, *plan_, symbols_, regions(), timing);
   // Under a new budget, each batch is recorded when the time of the one before it is known.
   if (dispatches_ > kMostRememberedDispatches || (budget_changed && !fits))
     return {.rest = std::move(recorder)};

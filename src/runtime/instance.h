@@ -1,6 +1,7 @@
 // A plan fitted to the sizes of one run or, if they grow from run to run, to a range of them.
 #pragma once
 
+#include <functional>
 #include <list>
 #include <memory>
 #include <vector>
@@ -28,9 +29,11 @@ class Instance {
   int64_t bytes(int slot) const { return bytes_[slot]; }
   const Arena& arena() const { return arena_; }
 
-  /// The dispatches, with each slot in its region, in batches of up to `budget` of work. The last
-  /// few are remembered, unless the plan is too long for that or its batches are still changing.
-  Batches record(Gpu& gpu, std::vector<Region> regions, Timing timing, double budget);
+  /// The dispatches, with each slot in its one of `regions`, in batches of up to `budget` of work.
+  /// The last few are remembered by `key`, which must tell regions apart, unless the plan is too
+  /// long for that or its batches are still changing.
+  Batches record(Gpu& gpu, Hash key, const std::function<std::vector<Region>()>& regions,
+                 Timing timing, double budget);
   void forget_recordings() { recorded_.clear(); }
   int64_t remembered_dispatches() const { return dispatches_ * std::ssize(recorded_); }
 

@@ -25,8 +25,16 @@ BoundStage::BoundStage(Stage stage, BoundPlan its_plan)
       rows.push_back(value.dim(cache.update.axis).expr());
   }
   cache_rows = Formulas(rows);
-  for (const Slot& slot : plan->plan.slots) {
-    if (slot.kind == Slot::Kind::given) reads.insert(slot.key);
+  for (int i = 0; const Value& argument : arguments) input_of[argument.hash()] = i++;
+  for (const InPlaceCache& cache : caches) input_of[cache.storage.hash()] = cache.input;
+  for (int i = 0; const Slot& slot : plan->plan.slots) {
+    if (slot.kind == Slot::Kind::given) {
+      reads.insert(slot.key);
+      run_slots.push_back({i, input_of.contains(slot.key) ? input_of.at(slot.key) : -1});
+    } else if (slot.kind == Slot::Kind::kept) {
+      run_slots.push_back({i});
+    }
+    ++i;
   }
   for (const Value& value : wanted) reads.insert(value.hash());
   for (const HostCheck& check : checks) reads.insert(check.source().hash());

@@ -5,6 +5,7 @@
 #include <deque>
 #include <list>
 #include <memory>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "compiler/compiler.h"
@@ -21,7 +22,18 @@ struct BoundStage : Stage {
   Formulas conditions;             ///< Its guards.
   Formulas cache_rows;             ///< For each cache: the rows of its storage, and of its present.
   std::unordered_set<Hash> reads;  ///< What a run must hold, densely, for it.
-  bool assumed_wrongly = false;    ///< A run found that a cache does not grow at its end.
+
+  /// The position among the run's inputs of each argument, and of each cache's storage.
+  std::unordered_map<Hash, int> input_of;
+
+  /// A slot whose buffer may be another in each run, and its position among the inputs, or -1.
+  struct RunSlot {
+    int slot = 0;
+    int input = -1;
+  };
+  std::vector<RunSlot> run_slots;
+
+  bool assumed_wrongly = false;  ///< A run found that a cache does not grow at its end.
   std::list<std::shared_ptr<BoundStage>> next;  ///< The last used first.
   bool used = true;                             ///< Since stale stages were last dropped.
 };

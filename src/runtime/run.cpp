@@ -51,20 +51,22 @@ bool is_out_of_memory(const std::exception_ptr& error) {
 
 class Run : public std::enable_shared_from_this<Run> {
  public:
-  Run(std::shared_ptr<Session::State> session, RunOptions options, Timing timing,
-      Cancellation cancellation, Completion<Outcome> done)
+  Run(std::shared_ptr<Session::State> session, Timing timing, Cancellation cancellation,
+      Completion<Outcome> done)
       : session_(std::move(session)),
-        options_(std::move(options)),
         timing_(timing),
         cancellation_(std::move(cancellation)),
         done_(std::move(done)) {}
 
-  void start(const Tensors& inputs) {
+  void start(const Tensors& inputs, const RunOptions& options) {
     attempt(nullptr, [&] {
-      check_output_names();
-      inputs_ = session_->program.signature().match(inputs);
-      symbols_ = session_->program.signature().symbols_of(inputs_);
-      allow_caches_in_place();
+      is_cancelled_ = options.cancelled;
+      stays_ = signature().staying_outputs(options.device_outputs);
+      inputs_ = signature().match(inputs);
+      symbols_ = signature().symbols_of(inputs_);
+      check_devices();
+      hold_seed(options.seed.value_or(session_->seeds()));
+      if (!options.device_outputs.empty() && session_->grows_caches) allow_caches_in_place();
       find_stage();
     });
   }
@@ -84,45 +86,50 @@ class Run : public std::enable_shared_from_this<Run> {
     presents_.clear();
     fetched_.clear();
     checked_.clear();
+    if (error) outcome_ = {};
     // The next run must not take the same buffers: they may be larger than it needs or, as a
     // browser reports failures late, hold no memory.
     if (is_out_of_memory(error)) session_->device->reclaim();
-    if (done_) std::exchange(done_, nullptr)(error, error ? Outcome() : std::move(outcome_));
+    if (done_) std::exchange(done_, nullptr)(error, std::move(outcome_));
   }
 
   const std::vector<TensorInfo>& declared_outputs() const {
     return session_->program.model().outputs();
   }
 
-  void check_output_names() const {
-    for (const std::string& name : options_.device_outputs) {
-      if (std::ranges::find(declared_outputs(), name, &TensorInfo::name) ==
-          declared_outputs().end()) {
-        fail(ErrorKind::invalid_input, "the model has no output \"{}\" to keep on the device",
-             name);
-      }
+  const Signature& signature() const { return session_->program.signature(); }
+
+  void check_devices() const {
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      if (!inputs_[i].on_device() || inputs_[i].state().device == session_->device) continue;
+      fail(ErrorKind::invalid_input, "input \"{}\" is on another device",
+           session_->program.model().inputs()[i].name);
     }
   }
 
   /// Whether no other input is in the same buffer. A dispatch may not read one that it writes.
-  bool has_own_buffer(const Tensor& input) const {
-    const auto buffer = [](const Tensor& tensor) { return tensor.state().region.buffer.get(); };
-    return std::ranges::count(inputs_, buffer(input), buffer) == 1;
+  bool has_own_buffer(const Tensor& input) {
+    const auto buffer = [](const Tensor& tensor) -> const Buffer* {
+      return tensor.state().region.buffer.get();
+    };
+    if (input_buffers_.empty()) {
+      input_buffers_.resize(inputs_.size());
+      std::ranges::transform(inputs_, input_buffers_.begin(), buffer);
+      std::ranges::sort(input_buffers_);
+    }
+    const auto next = std::ranges::lower_bound(input_buffers_, buffer(input)) + 1;
+    return next == input_buffers_.end() || *next != buffer(input);
   }
 
   void allow_caches_in_place() {
-    if (options_.device_outputs.empty() || !session_->grows_caches) return;
-    std::vector<Leave> leaves;
-    for (const Tensor& input : inputs_) {
+    std::vector<Leave> leaves(inputs_.size());
+    std::ranges::transform(inputs_, leaves.begin(), [&](const Tensor& input) {
       const Tensor::State& state = input.state();
-      leaves.push_back(state.is_donated && has_own_buffer(input) ? Leave::overwrite
-                       : state.is_result                         ? Leave::extend
-                                                                 : Leave::none);
-    }
-    std::vector<bool> stay;
-    for (const TensorInfo& output : declared_outputs())
-      stay.push_back(options_.device_outputs.contains(output.name));
-    session_->program.signature().allow(symbols_, leaves, stay);
+      return state.is_donated && has_own_buffer(input) ? Leave::overwrite
+             : state.is_result                         ? Leave::extend
+                                                       : Leave::none;
+    });
+    signature().allow(symbols_, leaves, stays_);
   }
 
   /// Leaves the present stage for one that writes whole caches.
@@ -130,7 +137,8 @@ class Run : public std::enable_shared_from_this<Run> {
     presents_.clear();
     fetched_.clear();
     checked_.clear();
-    session_->program.signature().allow(symbols_, {}, {});
+    outcome_.outputs.clear();
+    signature().allow(symbols_, {}, {});
     stage_ = previous_;
     find_stage();
   }
@@ -146,7 +154,6 @@ class Run : public std::enable_shared_from_this<Run> {
 
   void enter(std::shared_ptr<BoundStage> stage) {
     previous_ = std::exchange(stage_, std::move(stage));
-    if (!previous_) hold_inputs();
     stage_->assumed_wrongly ? give_up_caches_in_place() : copy_inputs();
   }
 
@@ -155,32 +162,46 @@ class Run : public std::enable_shared_from_this<Run> {
   void copy_inputs() {
     copies_left_ = 1;
     cache_rows_ = stage_->cache_rows.values(symbols_);
-    bool has_room = !stage_->caches.empty();
-    for (const InPlaceCache& cache : stage_->caches) {
-      if (!cache.grows || claim_rows(cache)) continue;
-      has_room = false;
-      if (!session_->copier) session_->copier = open_copier(session_);
-      // A long prompt outgrows its buffers in every run, and has left smaller ones idle.
-      const SpareRows* spare = inputs_[cache.input].state().spare.get();
-      if (spare != nullptr && spare->capacity < capacity_of(cache))
-        session_->copier->buffers.drop_idle();
-      start_roomy_copy(session_->copier, inputs_[cache.input], cache.update.axis,
-                       capacity_of(cache), cancellation_, replace_input(cache.input));
-    }
-    // The buffers that the caches have outgrown are of no more use.
-    if (has_room && session_->copier) session_->copier->buffers.drop_idle();
+    presents_.assign(stage_->caches.size(), std::nullopt);
+    const auto is_full = [&](const InPlaceCache& cache) { return cache.grows && !has_room(cache); };
+    const bool is_any_full = std::ranges::any_of(stage_->caches, is_full);
+    std::vector<std::size_t> to_pack;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       if (inputs_[i].state().spare && stage_->reads.contains(stage_->arguments[i].hash()))
-        start_dense_copy(inputs_[i], cancellation_, replace_input(i));
+        to_pack.push_back(i);
     }
+    // Other runs may start while it waits for copies, so then it takes its spare rows at once.
+    if (is_any_full || !to_pack.empty()) {
+      for (const InPlaceCache& cache : stage_->caches)
+        is_full(cache) ? start_making_room(cache) : make_present(cache);
+    }
+    // The buffers that the caches have outgrown are of no more use.
+    if (!stage_->caches.empty() && !is_any_full && session_->copier)
+      session_->copier->buffers.drop_idle();
+    for (const std::size_t i : to_pack)
+      start_dense_copy(inputs_[i], cancellation_, replace_input(i));
     end_copy(nullptr);
+  }
+
+  void start_making_room(const InPlaceCache& cache) {
+    if (!session_->copier) session_->copier = open_copier(session_);
+    // A long prompt outgrows its buffers in every run, and has left smaller ones idle.
+    const SpareRows* spare = inputs_[cache.input].state().spare.get();
+    if (spare != nullptr && spare->capacity < capacity_of(cache))
+      session_->copier->buffers.drop_idle();
+    start_roomy_copy(session_->copier, inputs_[cache.input], cache.update.axis, capacity_of(cache),
+                     cancellation_, replace_input(cache.input));
   }
 
   Completion<std::optional<Tensor>> replace_input(std::size_t i) {
     ++copies_left_;
     return [self = shared_from_this(), i](const std::exception_ptr& error,
                                           const std::optional<Tensor>& copy) {
-      if (copy && self->done_) self->hold_input(i, self->inputs_[i] = *copy);
+      if (copy && self->done_) {
+        self->inputs_[i] = *copy;
+        self->input_buffers_.clear();
+        self->held_.erase(self->stage_->arguments[i].hash());
+      }
       self->end_copy(error);
     };
   }
@@ -190,46 +211,44 @@ class Run : public std::enable_shared_from_this<Run> {
     if (--copies_left_ == 0) attempt(copy_error_, [&] { record(); });
   }
 
-  int64_t capacity_of(const InPlaceCache& cache) const {
-    return cache_rows_[2 * (&cache - stage_->caches.data())];
-  }
+  std::size_t number_of(const InPlaceCache& cache) const { return &cache - stage_->caches.data(); }
+  int64_t capacity_of(const InPlaceCache& cache) const { return cache_rows_[2 * number_of(cache)]; }
+  int64_t rows_of(const InPlaceCache& cache) const { return cache_rows_[2 * number_of(cache) + 1]; }
 
-  int64_t rows_of(const InPlaceCache& cache) const {
-    return cache_rows_[2 * (&cache - stage_->caches.data()) + 1];
-  }
-
-  /// Takes the spare rows of a cache's past for its present, if they are there and free.
-  bool claim_rows(const InPlaceCache& cache) {
+  /// Whether the past of a cache has the spare rows for its present, and they are free.
+  bool has_room(const InPlaceCache& cache) {
     const Tensor& past = inputs_[cache.input];
-    if (!can_extend(past, cache.update.axis, capacity_of(cache)) || !has_own_buffer(past))
-      return false;
-    presents_.emplace(cache.output, extended(past, rows_of(cache)));
-    return true;
+    return can_extend(past, cache.update.axis, capacity_of(cache)) && has_own_buffer(past);
   }
 
-  void hold_storage(const InPlaceCache& cache) {
-    const Tensor::State& past = inputs_[cache.input].state();
-    if (!cache.grows) {
-      Tensor::State present = past;
-      present.is_donated = false;
-      presents_.emplace(cache.output, tensor_from(std::move(present)));
-    } else if (!presents_.contains(cache.output)) {
-      ensure(claim_rows(cache), "a new copy of a cache has room");
+  /// That of a cache that grows takes its spare rows.
+  void make_present(const InPlaceCache& cache) {
+    std::optional<Tensor>& present = presents_[number_of(cache)];
+    if (present) return;
+    const Tensor& past = inputs_[cache.input];
+    if (cache.grows) {
+      ensure(has_room(cache), "a cache has room, or has been copied");
+      present = extended(past, rows_of(cache));
+    } else {
+      Tensor::State state = past.state();
+      state.is_donated = false;
+      present = tensor_from(std::move(state));
     }
-    held_[cache.storage.hash()] = {{}, past.region, past.owner};
   }
 
   void record() {
-    for (const InPlaceCache& cache : stage_->caches) hold_storage(cache);
     if (stage_->plan->grows()) held_[kGrowingSizes] = {stage_->plan->growing_sizes_at(symbols_)};
-    Instance& instance = session_->instances.find(stage_->plan, symbols_, session_->program.caps());
     batches_ =
-        instance.record(session_->device->gpu(), bind(instance), timing_, session_->pace.budget());
+        batches_of(session_->instances.find(stage_->plan, symbols_, session_->program.caps()));
     fetched_.clear();
-    for (std::size_t i = 0; i < stage_->wanted.size(); ++i) {
-      const bool stays =
-          stage_->is_last() && options_.device_outputs.contains(declared_outputs()[i].name);
-      fetched_.push_back(presents_.contains(i) ? presents_.at(i) : fetch(stage_->wanted[i], stays));
+    fetched_.reserve(stage_->wanted.size());
+    for (auto cache = stage_->caches.begin(); const Value& value : stage_->wanted) {
+      const std::size_t output = fetched_.size();
+      if (cache != stage_->caches.end() && std::cmp_equal(cache->output, output)) {
+        fetched_.push_back(inputs_[cache++->input]);  // Until `name_outputs` has its present.
+      } else {
+        fetched_.push_back(fetch(value, stage_->is_last() && stays_[output]));
+      }
     }
     if (stage_->host_step) {
       for (const Value& source : stage_->host_step->sources())
@@ -251,46 +270,78 @@ class Run : public std::enable_shared_from_this<Run> {
     submit();
   }
 
-  void hold_inputs() {
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      const Tensor& tensor = inputs_[i];
-      if (tensor.on_device() && tensor.state().device != session_->device) {
-        fail(ErrorKind::invalid_input, "input \"{}\" is on another device",
-             session_->program.model().inputs()[i].name);
-      }
-      hold_input(i, tensor);
+  /// The host does this while the device works, if it can.
+  void name_outputs() {
+    if (!stage_->is_last() || !outcome_.outputs.empty()) return;
+    for (const InPlaceCache& cache : stage_->caches) {
+      make_present(cache);
+      fetched_[cache.output] = presents_[number_of(cache)].value_or(fetched_[cache.output]);
     }
-    static const Hash kSeed = input(kSeedInput, {u64, {}}).hash();
-    held_[kSeed] = {Tensor({}, std::vector<uint64_t>{options_.seed.value_or(session_->seeds())})};
-    held_[kSeed].is_input = true;
+    Tensors& outputs = outcome_.outputs;
+    for (const int i : signature().outputs_by_name())
+      outputs.insert_or_assign(outputs.end(), declared_outputs()[i].name, fetched_[i]);
   }
 
-  void hold_input(std::size_t i, const Tensor& tensor) {
-    Held& held = held_[stage_->arguments[i].hash()];
+  void hold_seed(uint64_t seed) {
+    static const Hash kSeed = input(kSeedInput, {u64, {}}).hash();
+    held_[kSeed] = {.host = Tensor({}, std::vector<uint64_t>{seed}), .is_input = true};
+  }
+
+  /// An input is put among what is held only when it is first asked for here.
+  Held& held(Hash key) {
+    if (const auto found = held_.find(key); found != held_.end()) return found->second;
+    const Tensor& tensor = inputs_[stage_->input_of.at(key)];
+    Held& held = held_[key];
     held =
         tensor.on_device() ? Held{{}, tensor.state().region, tensor.state().owner} : Held{tensor};
     held.is_input = true;
+    return held;
   }
 
-  /// The region of each slot of the stage.
-  std::vector<Region> bind(const Instance& instance) {
+  /// Takes the buffers that the stage needs. A run that gets the same ones as an earlier run
+  /// replays its recording, and so never looks at the slots of weights and temporaries.
+  Batches batches_of(Instance& instance) {
+    // A recording keeps its buffers alive, so no other buffer can take one of these addresses.
+    Hash key = 0;
+    const auto include = [&](const std::shared_ptr<Buffer>& buffer) {
+      key = mix(key, reinterpret_cast<std::uintptr_t>(buffer.get()));
+    };
     arena_.clear();
     for (const int64_t bytes : instance.arena().buffers)
-      arena_.push_back(session_->arenas.take(bytes, INT64_MAX));
+      include(arena_.emplace_back(session_->arenas.take(bytes, INT64_MAX)).memory);
+    std::vector<const Region*> own;
+    own.reserve(stage_->run_slots.size());
+    for (const auto [slot, input] : stage_->run_slots) {
+      const Region& region = *own.emplace_back(&region_of(slot, input, instance.bytes(slot)));
+      include(region.buffer);
+      key = mix(mix(key, region.offset), region.bytes);
+    }
+    return instance.record(
+        session_->device->gpu(), key, [&] { return all_regions(instance, own); }, timing_,
+        session_->pace.budget());
+  }
+
+  const Region& region_of(int number, int input, int64_t bytes) {
+    if (input >= 0 && inputs_[input].on_device()) return inputs_[input].state().region;
+    const Slot& slot = stage_->plan->plan.slots[number];
+    return on_device(slot.kind == Slot::Kind::given ? held(slot.key) : held_[slot.key] = {}, bytes);
+  }
+
+  /// Of each slot of the stage. `own` has those of its `run_slots`.
+  std::vector<Region> all_regions(const Instance& instance,
+                                  const std::vector<const Region*>& own) const {
     std::vector<Region> regions;
     regions.reserve(stage_->plan->plan.slots.size());
-    for (int i = 0; const Slot& slot : stage_->plan->plan.slots) {
+    for (auto next = own.begin(); const Slot& slot : stage_->plan->plan.slots) {
+      const auto i = static_cast<int>(regions.size());
       const auto [buffer, offset] = instance.arena().places[i];
-      const int64_t bytes = instance.bytes(i);
       if (slot.kind == Slot::Kind::temporary) {
-        regions.push_back({arena_[buffer].memory, offset, bytes});
+        regions.push_back({arena_[buffer].memory, offset, instance.bytes(i)});
       } else if (slot.kind == Slot::Kind::weight) {
-        regions.push_back({stage_->plan->weights[i], 0, bytes});
+        regions.push_back({stage_->plan->weights[i], 0, instance.bytes(i)});
       } else {
-        regions.push_back(on_device(
-            slot.kind == Slot::Kind::given ? held_.at(slot.key) : held_[slot.key] = {}, bytes));
+        regions.push_back(**next++);
       }
-      ++i;
     }
     return regions;
   }
@@ -310,7 +361,7 @@ class Run : public std::enable_shared_from_this<Run> {
     for (const Dim& dim : value.shape()) state.shape.push_back(evaluate(dim.expr(), symbols_));
     const int64_t bytes = tensor_bytes(state.dtype, state.shape);
     if (bytes == 0) return {state.dtype, state.shape};
-    Held& held = held_.at(value.hash());
+    Held& held = this->held(value.hash());
     if (stays_on_device) {
       state.region = on_device(held, binding_bytes(bytes));
       state.region.bytes = std::min(state.region.bytes, binding_bytes(bytes));  // Without its room.
@@ -331,8 +382,7 @@ class Run : public std::enable_shared_from_this<Run> {
 
   void submit() {
     cancellation_.check();
-    if (options_.cancelled && options_.cancelled())
-      fail(ErrorKind::cancelled, "the run was cancelled");
+    if (is_cancelled_ && is_cancelled_()) fail(ErrorKind::cancelled, "the run was cancelled");
     const std::shared_ptr<const Batch> batch = batches_.take(session_->pace.budget());
     if (batch != nullptr) job_.recording = batch->recording;
     if (batches_.empty()) job_.downloads = std::exchange(downloads_, {});
@@ -340,14 +390,17 @@ class Run : public std::enable_shared_from_this<Run> {
     // But for caches, every buffer that it writes is leased to this run alone.
     job_.independent = stage_->caches.empty();
     submitted_at_ = Clock::now();
+    const int submission = ++submissions_;
     session_->device->submit(std::exchange(job_, {}),
                              [self = shared_from_this(), batch](const std::exception_ptr& error,
                                                                 const std::vector<double>& times) {
+                               ++self->completions_;
                                self->attempt(error, [&] {
                                  if (batch != nullptr) self->account(*batch, times);
                                  self->batches_.empty() ? self->leave() : self->submit();
                                });
                              });
+    if (completions_ < submission) name_outputs();
     check_meanwhile();
   }
 
@@ -404,23 +457,26 @@ class Run : public std::enable_shared_from_this<Run> {
       });
       return find_stage();
     }
-    for (std::size_t i = 0; i < fetched_.size(); ++i)
-      outcome_.outputs.insert_or_assign(declared_outputs()[i].name, fetched_[i]);
+    name_outputs();
     session_->last_run = statistics_;
     finished_ = true;
   }
 
   std::shared_ptr<Session::State> session_;
-  RunOptions options_;
   Timing timing_;
   Cancellation cancellation_;
   Completion<Outcome> done_;
 
+  std::function<bool()> is_cancelled_;
+  std::vector<bool> stays_;  // On the device, for each output.
   std::vector<Tensor> inputs_;
+  std::vector<const Buffer*> input_buffers_;  // Sorted, once they are needed.
   std::vector<int64_t> symbols_;
   std::unordered_map<Hash, Held> held_;
   Outcome outcome_;
   SessionStatistics statistics_;
+  int submissions_ = 0;
+  int completions_ = 0;
   bool finished_ = false;
 
   std::shared_ptr<BoundStage> previous_;
@@ -438,8 +494,8 @@ class Run : public std::enable_shared_from_this<Run> {
   std::vector<int64_t> cache_rows_;  // See BoundStage::cache_rows.
   int copies_left_ = 0;
   std::exception_ptr copy_error_;
-  std::unordered_map<std::size_t, Tensor> presents_;  // Of its caches, by output.
-  std::unordered_map<Hash, Tensor> starts_;           // Those that its caches assume.
+  std::vector<std::optional<Tensor>> presents_;  // For each of its caches.
+  std::unordered_map<Hash, Tensor> starts_;      // Those that its caches assume.
 };
 
 /// Finds the stage after `previous`, and those after it that need no run's data.
@@ -458,12 +514,11 @@ void prepare_stages(const std::shared_ptr<Session::State>& session,
 }  // namespace
 
 void start_run(const std::shared_ptr<Session::State>& session, const Tensors& inputs,
-               RunOptions options, Timing timing, Cancellation cancellation,
+               const RunOptions& options, Timing timing, Cancellation cancellation,
                Completion<Outcome> done) {
   const auto held = session->device->lock();
-  std::make_shared<Run>(session, std::move(options), timing, std::move(cancellation),
-                        std::move(done))
-      ->start(inputs);
+  std::make_shared<Run>(session, timing, std::move(cancellation), std::move(done))
+      ->start(inputs, options);
 }
 
 void start_profile(const std::shared_ptr<Session::State>& session, const Tensors& inputs,
@@ -471,7 +526,7 @@ void start_profile(const std::shared_ptr<Session::State>& session, const Tensors
   RunOptions options;
   for (const TensorInfo& output : session->program.model().outputs())
     options.device_outputs.insert(output.name);
-  start_run(session, inputs, std::move(options), Timing::each, std::move(cancellation),
+  start_run(session, inputs, options, Timing::each, std::move(cancellation),
             [done = std::move(done)](const std::exception_ptr& error, Outcome outcome) {
               done(error, std::move(outcome.kernels));
             });

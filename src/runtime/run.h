@@ -12,7 +12,7 @@ struct Outcome {
 
 /// Every error goes to `done`.
 void start_run(const std::shared_ptr<Session::State>& session, const Tensors& inputs,
-               RunOptions options, Timing timing, Cancellation cancellation,
+               const RunOptions& options, Timing timing, Cancellation cancellation,
                Completion<Outcome> done);
 
 // Session::profile and Session::prepare, in a form that can be cancelled.

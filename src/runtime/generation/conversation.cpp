@@ -34,21 +34,25 @@ class Turn : public std::enable_shared_from_this<Turn> {
     const int64_t before_last = std::ssize(next_.tokens) - 1 - taken_;
     const int64_t count =
         std::clamp<int64_t>(before_last, 1, layout.tokens_per_run(taken_, options_.prompt_chunk));
-    Tensors inputs = std::move(next_.caches);
-    RunOptions run_options{.cancelled = options_.cancelled};
+    const std::vector<Tensor> caches = std::exchange(next_.caches, {});
+    Tensors inputs;
+    RunOptions& run_options = generator_->run_options;
     try {
+      for (std::size_t i = 0; const DecoderLayout::Cache& cache : layout.caches()) {
+        inputs.emplace_hint(inputs.end(), cache.past, caches.empty() ? cache.initial : caches[i++]);
+        if (run_options.device_outputs.size() < layout.caches().size())
+          run_options.device_outputs.insert(cache.present);
+      }
       inputs.merge(sampling_inputs(options_, before_last == 0, is_long_));
       inputs.merge(layout.inputs(std::span(next_.tokens).subspan(taken_, count), taken_));
-      for (const DecoderLayout::Cache& cache : layout.caches()) {
-        inputs.try_emplace(cache.past, cache.initial);
-        run_options.device_outputs.insert(cache.present);
-      }
+      run_options.cancelled = options_.cancelled;
     } catch (...) {
       return finish(std::current_exception());
     }
     taken_ += count;
-    if (options_.seed) run_options.seed = mix(mix(0, *options_.seed), taken_);
-    start_run(generator_->session, inputs, std::move(run_options), Timing::whole, cancellation_,
+    run_options.seed =
+        options_.seed ? std::optional(mix(mix(0, *options_.seed), taken_)) : std::nullopt;
+    start_run(generator_->session, inputs, run_options, Timing::whole, cancellation_,
               [self = shared_from_this()](const std::exception_ptr& error, const Outcome& outcome) {
                 error ? self->finish(error) : self->receive(outcome.outputs);
               });
@@ -56,9 +60,8 @@ class Turn : public std::enable_shared_from_this<Turn> {
 
  private:
   void receive(const Tensors& outputs) {
-    next_.caches.clear();
     for (const DecoderLayout::Cache& cache : generator_->layout->caches())
-      next_.caches.emplace(cache.past, outputs.at(cache.present));
+      next_.caches.push_back(outputs.at(cache.present));
     if (taken_ < std::ssize(next_.tokens)) return run();
     next_.tokens.push_back(outputs.find(kTokenOutput)->second.values<int64_t>().front());
     generator_->conversation = std::move(next_);
@@ -66,6 +69,7 @@ class Turn : public std::enable_shared_from_this<Turn> {
   }
 
   void finish(const std::exception_ptr& error) {
+    generator_->run_options.cancelled = nullptr;
     generator_->busy = false;
     done_(error, error ? 0 : generator_->conversation.tokens.back());
   }

@@ -10,9 +10,9 @@ namespace tilewright {
 struct Conversation {
   std::vector<int64_t> tokens = {};
 
-  /// By the names of their inputs. They cover all tokens but the last, which no run has taken yet.
+  /// In the layout's order. They cover all tokens but the last, which no run has taken yet.
   /// There are none before the first run.
-  Tensors caches = {};
+  std::vector<Tensor> caches = {};
 };
 
 /// It is used under the device's lock.
@@ -20,6 +20,7 @@ struct Generator::State {
   std::shared_ptr<Session::State> session;
   std::shared_ptr<const DecoderLayout> layout;
   Conversation conversation = {};
+  RunOptions run_options = {};  ///< Kept from run to run, for their many names.
   bool busy = false;
 
   /// Throws while a call is under way.

@@ -113,6 +113,7 @@ DecoderLayout::DecoderLayout(const Model& model, const SessionOptions& options) 
          "cannot generate with this model: it needs the input \"input_ids\", the output "
          "\"logits\", and a cache; export it with past keys and values");
   }
+  std::ranges::sort(caches_, {}, &Cache::past);
   logits_output_ = *logits;
   const auto& shape = tokens->shape;
   takes_one_token_ = shape && !shape->empty() && shape->back() == Extent(1);

@@ -25,6 +25,7 @@ class DecoderLayout {
   /// Throws if the model is not a decoder with a cache.
   DecoderLayout(const Model& model, const SessionOptions& options);
 
+  /// In the order of the names of their pasts.
   const std::vector<Cache>& caches() const { return caches_; }
   std::size_t logits_output() const { return logits_output_; }
 

@@ -19,8 +19,9 @@ constexpr int kVocabulary = 1000;
 /// Its next token is the sum of all that came before, modulo the vocabulary. Its cache has
 /// `2 * width` copies of them.
 struct Summer final : Model::State {
-  explicit Summer(int64_t width) {
+  explicit Summer(int64_t width, bool has_mask = false) {
     inputs = {{"input_ids", i64, {{1, "n"}}}, {"past", i32, {{2, "past", width}}}};
+    if (has_mask) inputs.push_back({"attention_mask", i32, {{1, "total"}}});
     outputs = {{"logits", f32}, {"present", i32}};
   }
 
@@ -28,7 +29,8 @@ struct Summer final : Model::State {
     const Value ids = unsqueeze(cast(i32, arguments[0]), {2});
     const Value present =
         concat({arguments[1], broadcast_to(ids, {2, ids.dim(1), arguments[1].dim(2)})}, 1);
-    const Value sums = reduce(Reduction::sum, present, {1});
+    const Value seen = arguments.size() > 2 ? present * unsqueeze(arguments[2], {2}) : present;
+    const Value sums = reduce(Reduction::sum, seen, {1});
     const Value logits = generate({kVocabulary}, [&](Reader& read, const Position& at) {
       return cast(f32, read(sums, {1, 0, 3}) % kVocabulary == cast(i32, at[0]));
     });
@@ -92,6 +94,18 @@ TEST_CASE("a generator calls back, and takes one call at a time") {
     CHECK_THROWS_WITH(generator.reset(), Contains("busy"));
     while (!result) device.poll(std::chrono::milliseconds(1));
     CHECK(result == 9);
+  });
+}
+
+TEST_CASE("a short mask does not outgrow its recording") {
+  on_each_device("", [](const Device& real) {
+    if (real.info().backend != Backend::vulkan) return;
+    const auto [device, gpu] = meddled<CountingGpu>(real);
+    Generator generator(device, Model(std::make_shared<Summer>(4, true)));
+    generator.generate(Tokens(3, 1), {.max_tokens = 3});
+    const int recordings = gpu->recordings;
+    CHECK(generator.generate(Tokens{}, {.max_tokens = 20}).back() == (3 << 22) % kVocabulary);
+    CHECK(gpu->recordings == recordings);
   });
 }
 
