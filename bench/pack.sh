@@ -3,7 +3,7 @@
 # x86-64 Linux machine that has a GPU driver and PyTorch, but no network. There, unpack the archive
 # and source tilewright/activate.
 #
-# usage: ./dev exec bench/pack.sh [--webgpu] [--ort-webgpu] [--conformance] BUILD_FOLDER OUT.tar.xz
+# usage: ./dev exec bench/pack.sh [--webgpu] [--ort-webgpu] [--llama-cpp] [--conformance] BUILD_FOLDER OUT.tar.xz
 set -euo pipefail
 
 bench=$(dirname "$0")
@@ -29,6 +29,7 @@ while [[ ${1:-} == --* ]]; do
       python -m pip install --quiet --root-user-action ignore --no-deps --target "$pack/bench" \
         "$(grep '^onnxruntime-ep-webgpu' "$bench/../env/export.pip.txt")"
       ;;
+    --llama-cpp) "$bench/pack_llama_cpp.sh" "$pack/llama.cpp" ;;
     --conformance)
       cp -r "$bench/../tests/conformance" "$pack"
       onnx=$(python -c 'import onnx; print(*onnx.__path__)')
@@ -73,7 +74,7 @@ copy_libraries "$pack/loaders" "${loaders[@]}"
 
 cat >"$pack/activate" <<'END'
 pack=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-export PATH=$pack/bin:$PATH PYTHONUNBUFFERED=1 ORT_DISABLE_TELEMETRY=1
+export PATH=$pack/bin:$pack/llama.cpp/bin:$PATH PYTHONUNBUFFERED=1 ORT_DISABLE_TELEMETRY=1
 export LD_LIBRARY_PATH=$pack/loaders${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 export TILEWRIGHT_ONNX_DATA=$pack/conformance/data TILEWRIGHT_LAYERS=$pack/layers
 export __EGL_VENDOR_LIBRARY_DIRS=/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d

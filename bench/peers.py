@@ -3,7 +3,6 @@
 import copy
 import functools
 import gc
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +12,7 @@ import onnxruntime
 import torch
 from accuracy import Array
 from onnxruntime.transformers.float16 import convert_float_to_float16
+from ort_webgpu import open_on_webgpu, webgpu_devices
 from timing import captured, device_ms, median_ms
 from torch import Tensor, nn
 from workers import Figures
@@ -80,28 +80,11 @@ def time_copy(workload: Workload, _precision: str, runs: int) -> Figures:
     return {"device_ms": device_ms(lambda: target.copy_(source), runs)}
 
 
-@functools.cache
-def webgpu_devices() -> list[Any]:
-    import onnxruntime_ep_webgpu as plugin
-
-    # In a virtual machine ONNX Runtime may list no GPU. The provider still takes the best adapter.
-    os.environ["ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER"] = "1"
-    onnxruntime.register_execution_provider_library("webgpu", plugin.get_library_path())
-    return [d for d in onnxruntime.get_ep_devices() if d.ep_name == plugin.get_ep_name()]
-
-
 def webgpu_session(workload: Workload, precision: str, **provider_options: str) -> Any:
     model = onnx.load(workload.model)
     if precision == "f16":
         model = convert_float_to_float16(model, keep_io_types=True)
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    options.add_provider_for_devices(webgpu_devices()[:1], provider_options)
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    session.disable_fallback()
-    if "WebGpu" not in session.get_providers()[0]:
-        raise RuntimeError(f"ONNX Runtime chose {session.get_providers()}")
-    return session
+    return open_on_webgpu(model.SerializeToString(), **provider_options)
 
 
 def time_onnxruntime_webgpu(workload: Workload, precision: str, runs: int) -> Figures:

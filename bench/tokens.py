@@ -5,18 +5,22 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import llama
+import llama_cpp
 import numpy as np
 import onnxruntime
 import tilewright
 from accuracy import Array, accuracy
+from ort_webgpu import open_on_webgpu, webgpu_devices
 from profiles import by_kernel
 
 TOKENS = 64  # Timed after each past.
-PROMPTS = 20  # Times that each prompt is run.
+WARM_UP = 0.5  # Seconds.
+PROMPTS = 40  # Times that each prompt is run.
 CHECKED = (24, 1, 1)  # The steps whose last logits are compared with ONNX Runtime's.
 
 
@@ -54,10 +58,39 @@ class Decoder:
 
 
 class DeviceDecoder(Decoder):
+    def __init__(self, session: Any) -> None:
+        super().__init__(session)
+        self.kept = frozenset(self.outputs[1:])
+
     def run(self, feed: dict[str, Any]) -> tuple[Array, list[Any]]:
-        kept = set(self.outputs[1:])
-        logits, *cache = self.session.run_with_ort_values(self.outputs, feed, device_outputs=kept)
+        logits, *cache = self.session.run_with_ort_values(
+            self.outputs, feed, device_outputs=self.kept
+        )
         return logits.numpy(), cache
+
+
+class BoundDecoder(Decoder):
+    """For ONNX Runtime's WebGPU provider. As in onnxruntime-genai, each past is its present."""
+
+    def __init__(self, session: Any, rows: int) -> None:
+        super().__init__(session)
+        memory = webgpu_devices()[0].memory_info(onnxruntime.OrtDeviceMemoryType.DEFAULT)
+        _, heads, _, head = session.get_inputs()[2].shape
+        self.binding = session.io_binding()
+        self.binding.bind_output("logits")
+        for past, present in zip(self.pasts, self.outputs[1:], strict=True):
+            buffer = onnxruntime.OrtValue.ortvalue_from_shape_and_type(
+                [1, heads, rows, head], np.float16, memory_info=memory
+            )
+            self.binding.bind_ortvalue_input(past, buffer)
+            self.binding.bind_ortvalue_output(present, buffer)
+
+    def run(self, feed: dict[str, Any]) -> tuple[Array, list[Any]]:
+        for name in ("input_ids", "attention_mask"):
+            self.binding.bind_cpu_input(name, feed[name])
+        self.session.run_with_iobinding(self.binding)
+        # The next run writes the same memory.
+        return self.binding.get_outputs_as_ortvaluevector()[0].numpy().copy(), self.cache
 
 
 def checked_logits(decoder: Decoder) -> Array:
@@ -82,20 +115,74 @@ def time_prompt(decoder: Decoder, length: int) -> float:
     return statistics.median(times)
 
 
+def once_warm(measure: Callable[[], float]) -> float:
+    """The first passes compile, and the next bring the GPU's clock up."""
+    measure()
+    start = time.perf_counter()
+    while time.perf_counter() < start + WARM_UP:
+        measure()
+    return statistics.median(measure() for _ in range(3))
+
+
 def time_tokens(decoder: Decoder, past: int) -> float:
-    """Tokens a second. The first passes compile, and bring the GPU's clock up."""
-    for _ in range(4):
+    """Milliseconds a token."""
+
+    def measure() -> float:
         decoder.reset()
         decoder.step(past)
-        times = [decoder.step(1)[1] for _ in range(TOKENS)]
-    return 1000 / statistics.median(times)
+        return statistics.median(decoder.step(1)[1] for _ in range(TOKENS))
+
+    return once_warm(measure)
 
 
 def time_generator(generator: tilewright.Generator, past: int) -> float:
-    for _ in range(4):
+    def measure() -> float:
         generator.reset()
         stamps = [time.perf_counter() for _ in generator.generate(range(past), max_tokens=TOKENS)]
-    return 1 / float(np.median(np.diff(stamps)))
+        return 1000 * float(np.median(np.diff(stamps)))
+
+    return once_warm(measure)
+
+
+def time_onnxruntime(model: Path, options: argparse.Namespace) -> list[float]:
+    rows = max(sum(CHECKED), *options.prompts, *options.pasts) + TOKENS
+    decoder = BoundDecoder(open_on_webgpu(model), rows)
+    found = accuracy(checked_logits(decoder), np.load(model.with_name("expected.npy")))
+    print(f"ONNX Runtime {onnxruntime.__version__} on WebGPU: cosine {found.cosine:.5f}")
+    prompts = [time_prompt(decoder, length) for length in options.prompts]
+    return prompts + [time_tokens(decoder, past) for past in options.pasts]
+
+
+def time_llama_cpp(model: Path, options: argparse.Namespace) -> list[float]:
+    if not (gguf := model.with_suffix(".gguf")).exists():
+        llama_cpp.write_gguf(options.sizes, gguf)
+    return llama_cpp.milliseconds(gguf, options.prompts, options.pasts, PROMPTS, TOKENS)
+
+
+#: Each gives the milliseconds of every prompt, and then of a token after every past.
+PEERS = {"llama.cpp": time_llama_cpp, "ort-webgpu": time_onnxruntime}
+
+
+def compare(peer: str, ours: list[float], model: Path, options: argparse.Namespace) -> None:
+    theirs = PEERS[peer](model, options)
+    titles = [prompt_title(*pair) for pair in zip(options.prompts, theirs, strict=False)]
+    titles += map(token_title, options.pasts, theirs[len(options.prompts) :])
+    for title, its, own in zip(titles, theirs, ours, strict=True):
+        print(f"{peer}, {title}; Tilewright is {its / own:.2f} times as fast")
+
+
+def prompt_title(length: int, milliseconds: float) -> str:
+    return f"a prompt of {length}: {milliseconds:.2f} ms"
+
+
+def token_title(past: int, milliseconds: float) -> str:
+    return f"after {past}: {1000 / milliseconds:.0f} tokens/s, {milliseconds:.3f} ms each"
+
+
+def peer_names(text: str) -> list[str]:
+    if unknown := set(text.split(",")) - set(PEERS):
+        raise argparse.ArgumentTypeError(f"{unknown.pop()} is none of {', '.join(PEERS)}")
+    return text.split(",")
 
 
 def parse_options() -> argparse.Namespace:
@@ -107,15 +194,18 @@ def parse_options() -> argparse.Namespace:
     add("--pasts", type=int, nargs="*", default=[128, 4096], help="lengths to time tokens after")
     add("--prompts", type=int, nargs="*", default=[512, 2048], help="lengths of prompts")
     add("--generate", action="store_true", help="time tokens through Generator too")
+    add("--peers", type=peer_names, default=[], help=f"some of {','.join(PEERS)}")
     add("--profile", action="store_true", help="print each kernel's time")
     add("--small", action="store_true", help="a model that a software driver can run")
     add("--work", type=Path, default=Path(tempfile.gettempdir()) / "tilewright-bench", help="cache")
-    return parser.parse_args()
+    options = parser.parse_args()
+    options.sizes = llama.SMALL if options.small else llama.Llama()
+    return options
 
 
 def main() -> int:
     options = parse_options()
-    model = llama.written(llama.SMALL if options.small else llama.Llama(), options.work)
+    model = llama.written(options.sizes, options.work)
     if not (expected := model.with_name("expected.npy")).exists():
         np.save(expected, checked_logits(Decoder(onnxruntime.InferenceSession(model))))
 
@@ -123,18 +213,19 @@ def main() -> int:
     decoder = DeviceDecoder(session)
     found = accuracy(checked_logits(decoder), np.load(expected))
     print(f"{session.device.name}, {session.device.driver}: cosine {found.cosine:.5f}")
+    ours = []
     for length in options.prompts:
-        title = f"a prompt of {length}: {time_prompt(decoder, length):.2f} ms"
-        print_last_run(decoder, title, length, options.profile)
+        ours.append(time_prompt(decoder, length))
+        print_last_run(decoder, prompt_title(length, ours[-1]), length, options.profile)
     for past in options.pasts:
-        title = f"after {past}: {time_tokens(decoder, past):.0f} tokens/s"
-        print_last_run(decoder, title, 1, options.profile)
+        ours.append(time_tokens(decoder, past))
+        print_last_run(decoder, token_title(past, ours[-1]), 1, options.profile)
     if options.generate:
         generator = tilewright.Generator(session)
         for past in options.pasts:
-            print(
-                f"after {past}, through Generator: {time_generator(generator, past):.0f} tokens/s"
-            )
+            print(f"through Generator, {token_title(past, time_generator(generator, past))}")
+    for peer in options.peers:
+        compare(peer, ours, model, options)
     return 0 if found.holds("f16") else 1
 
 
