@@ -80,9 +80,7 @@ Value filled_with(const InPlaceCache& cache, const Value& added) {
   Value::Node rows = as_result(added, 0).node();
   rows.identity = identity_of_new_rows(cache);
   rows.origin = cache.present->origin;
-  Value::Node storage = cache.storage.node();
-  storage.inputs = Values{Value(std::move(rows))};
-  return Value(std::move(storage));
+  return with_new_rows({cache.storage, Value(std::move(rows)), cache.update.axis, cache.start});
 }
 
 Value present_in(const Value& storage, const InPlaceCache& cache) {

@@ -3,10 +3,12 @@
 #include <utility>
 
 #include "compiler/plan_builder.h"
+#include "graph/fusion/appends.h"
 #include "graph/fusion/attention.h"
 #include "graph/fusion/doubles.h"
 #include "graph/fusion/frontier.h"
 #include "graph/fusion/quantized.h"
+#include "graph/fusion/result_copies.h"
 #include "graph/loop.h"
 #include "graph/ops/indexing/scan.h"
 #include "graph/ops/indexing/segments.h"
@@ -130,8 +132,10 @@ class Planner {
     results = rewrite_graph(results, carried_,
                             [&](const Value& value) { return fit_to_device(value, caps); });
     results = read_from_storage(results, context_.caches, carried_);
-    if (context_.fusion.across_operators)
-      results = keep_quantized(fuse_attention(results, carried_, caps), carried_, caps);
+    if (context_.fusion.across_operators) {
+      results = fuse_attention(results, carried_, caps, context_.fusion.half);
+      results = keep_quantized(results, carried_, caps);
+    }
     for (int i = 0; const auto& [value, key] : goals) {
       Value& result = results[i];
       if (find_cache(context_.caches, &InPlaceCache::present, key) != nullptr) {
@@ -139,11 +143,18 @@ class Planner {
       } else {
         // A step leaves most of its buffer as it is, so nothing may copy its result.
         if (result->primitive != Primitive::recurrence_step) result = as_result(result, i);
-        builder_.expect_result(value, result, key);
       }
       ++i;
     }
-    builder_.add_fusion(fuse(results, carried_, caps, context_.fusion), steps);
+    Fusion fusion = fuse(results, carried_, caps, context_.fusion);
+    if (!context_.caches.empty()) fuse_appends(fusion, caps);
+    results = drop_result_copies(fusion, results);
+    for (int i = 0; const auto& [value, key] : goals) {
+      if (find_cache(context_.caches, &InPlaceCache::present, key) == nullptr)
+        builder_.expect_result(value, results[i], key);
+      ++i;
+    }
+    builder_.add_fusion(fusion, steps);
     for (const auto& [value, key] : goals) {
       if (!value->is_constant) carried_.insert(key);
     }

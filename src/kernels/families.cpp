@@ -33,17 +33,20 @@ Schedule baseline_schedule(const Problem& problem, const Target& target) {
 std::string tuning_key(const Problem& problem) {
   if (const auto* product = std::get_if<MatmulProblem>(&problem)) return to_string(*product);
   if (const auto* attention = std::get_if<AttentionProblem>(&problem)) return to_string(*attention);
+  if (const auto* decode = std::get_if<DecodeProblem>(&problem)) return to_string(*decode);
   return {};
 }
 
 ScheduleText text_of(const Schedule& schedule) {
   if (const auto* tiled = std::get_if<MatmulSchedule>(&schedule)) return tiled->text();
   if (const auto* fragment = std::get_if<FragmentSchedule>(&schedule)) return fragment->text();
+  if (const auto* decode = std::get_if<DecodeSchedule>(&schedule)) return decode->text();
   return std::get<AttentionSchedule>(schedule).text();
 }
 
 Schedule schedule_from(const ScheduleText& text, const Problem& problem) {
   if (std::holds_alternative<AttentionProblem>(problem)) return AttentionSchedule::from(text);
+  if (std::holds_alternative<DecodeProblem>(problem)) return DecodeSchedule::from(text);
   if (text.has_workgroups()) return MatmulSchedule::from(text);
   return FragmentSchedule::from(text);
 }
@@ -58,6 +61,8 @@ std::optional<std::string> why_invalid(const Schedule& schedule, const Problem& 
     return why_invalid(*tiled, std::get<MatmulProblem>(problem), caps);
   if (const auto* attention = std::get_if<AttentionSchedule>(&schedule))
     return why_invalid(*attention, std::get<AttentionProblem>(problem), caps);
+  if (const auto* decode = std::get_if<DecodeSchedule>(&schedule))
+    return why_invalid(*decode, std::get<DecodeProblem>(problem), caps);
   return std::nullopt;  // The other families have no settings that could be wrong.
 }
 

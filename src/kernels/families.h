@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "kernels/attention/decode_schedule.h"
 #include "kernels/attention/schedule.h"
 #include "kernels/elementwise/schedule.h"
 #include "kernels/fragment/schedule.h"
@@ -20,11 +21,12 @@
 
 namespace tilewright {
 
-using Problem = std::variant<ElementwiseProblem, ReduceProblem, MatmulProblem, AttentionProblem>;
+using Problem =
+    std::variant<ElementwiseProblem, ReduceProblem, MatmulProblem, AttentionProblem, DecodeProblem>;
 
 /// A MatmulProblem may have a FragmentSchedule, which needs no workgroups.
 using Schedule = std::variant<ElementwiseSchedule, ReduceSchedule, MatmulSchedule, FragmentSchedule,
-                              AttentionSchedule>;
+                              AttentionSchedule, DecodeSchedule>;
 
 using ChooseSchedule = std::function<Schedule(const Problem& problem)>;
 

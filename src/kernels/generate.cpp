@@ -1,6 +1,8 @@
 #include "kernels/generate.h"
 
 #include "core/error.h"
+#include "graph/fusion/attention.h"
+#include "kernels/attention/decode_kernel.h"
 #include "kernels/attention/kernel.h"
 #include "kernels/elementwise/kernel.h"
 #include "kernels/fourier/kernel.h"
@@ -20,6 +22,7 @@ namespace {
 
 Problem problem_of(const Task& task) {
   const Value& main_op = task.group.main_op;
+  if (main_op && has_few_queries(main_op)) return decode_problem(task);
   if (main_op && main_op->primitive == Primitive::attention) return attention_problem(task);
   if (main_op && main_op->primitive == Primitive::contraction) return matmul_problem(task);
   if (main_op || task.group.rows) return reduce_problem(task);

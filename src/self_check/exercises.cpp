@@ -158,10 +158,10 @@ Sample quantized_convolution(Random& random) {
       }};
 }
 
-Sample attention(Random& random, Precision precision) {
-  constexpr int64_t kQueries = 37, kKeys = 75, kHead = 32;
+Sample attention(Random& random, int64_t rows, Precision precision) {
+  constexpr int64_t kKeys = 75, kHead = 32;
   constexpr float kScale = 0.125F;
-  const Tensor queries = small_floats(random, {1, kQueries, kHead});
+  const Tensor queries = small_floats(random, {1, rows, kHead});
   const Tensor keys = small_floats(random, {1, kKeys, kHead});
   const Tensor values = small_floats(random, {1, kKeys, kHead});
   OnnxWriter w;
@@ -247,12 +247,13 @@ std::vector<Exercise> exercises() {
       {"f32 product by weights", every_form, kF32, with(dense, kProduct, kF32)},
       {"f32 product of one row", default_form, kF32, with(product_of_inputs, kOneRow, kF32)},
       {"f32 convolution", default_form, kF32, with(convolution, kF32)},
-      {"f32 attention", every_form, kF32, with(attention, kF32)},
+      {"f32 attention", every_form, kF32, with(attention, 37, kF32)},
       {"f16 product by weights", every_form, kF16, with(dense, kProduct, kF16)},
       {"f16 product of inputs", default_form, kF16, with(product_of_inputs, kProduct, kF16)},
       {"f16 product of one row", default_form, kF16, with(product_of_inputs, kOneRow, kF16)},
       {"f16 convolution", default_form, kF16, with(convolution, kF16)},
-      {"f16 attention", every_form, kF16, with(attention, kF16)},
+      {"f16 attention", every_form, kF16, with(attention, 37, kF16)},
+      {"f16 attention of few queries", every_form, kF16, with(attention, 2, kF16)},
       {"int8 product by weights", every_form, kF32, with(integer_product, kProduct)},
       {"int8 product of one row", default_form, kF32, with(integer_product, kOneRow)},
       {"int8 QDQ convolution", default_form, kF32, with(quantized_convolution)},

@@ -7,6 +7,7 @@
 #include "core/math.h"
 #include "graph/host_values.h"
 #include "graph/ops.h"
+#include "target/bindings.h"
 
 namespace tilewright {
 namespace {
@@ -14,8 +15,8 @@ namespace {
 /// How many maps may lie between two parts of the pattern.
 constexpr int kMostMaps = 12;
 
-/// With so few queries the scores are small, and matrix-vector products fill the device better.
-constexpr int64_t kFewQueries = 8;
+constexpr int kWideHead = 128;
+constexpr int kWidestHead = 256;
 constexpr int kLeastBindings = 8;
 
 bool mentions_axis(const Expr& e, int axis) {
@@ -62,7 +63,7 @@ class Matcher {
       : product_(product), weights_(product->inputs[0]), carried_(carried), rank_(product.rank()) {}
 
   /// No value if the product is not the end of an attention.
-  Value match(int64_t widest_head) {
+  Value match() {
     const Value peak = find_behind(weights_, [](const Value& v) {
       return v->primitive == Primitive::reduce &&
              (v->reduction == Reduction::max || v->reduction == Reduction::finite_max);
@@ -76,7 +77,7 @@ class Matcher {
     });
     if (!scores) return {};
     for (const Dim& width : {scores->inputs[0].dim(-1), product_.dim(-1)}) {
-      if (!width.is_constant() || width > widest_head) return {};
+      if (!width.is_constant() || width > kWidestHead) return {};
     }
 
     // The axes of the attention's body: those of the product, and then the key.
@@ -217,22 +218,42 @@ class Matcher {
   bool failed_ = false;
 };
 
-/// Whether the queries are too few to fill a device while each walks through very many keys, and
-/// their scores few enough to store. Separate products then spread the keys over the device.
-bool has_mostly_keys(const Value& result) {
+/// Whether tiles of the queries are too few to fill a device while each walks through very many
+/// keys, and their scores few enough to store. The keys must then be spread over the device.
+bool has_mostly_keys(const Value& attention) {
   constexpr int64_t kManyKeys = 4096;
   constexpr int64_t kMostStoredScores = 1 << 25;
-  const Shape& scores = result->inputs[0].shape();
-  const Expr queries = product(part(scores, 0, result.rank() - 1)).expr();
-  const Expr keys = scores.back().expr();
+  const Expr queries = product(part(attention.shape(), 0, attention.rank() - 1)).expr();
+  const Expr keys = attention->window[0].expr();
   return Dim::holds((queries <= kManyRows) & (keys >= kManyKeys) &
                     (queries * keys <= kMostStoredScores));
 }
 
 bool may_be_attention(const Value& value) {
-  if (value->primitive != Primitive::contraction || (value.dtype() != f32 && value.dtype() != f16))
-    return false;
-  return !value.dim(-2).is_constant() || value.dim(-2) > kFewQueries;
+  return value->primitive == Primitive::contraction &&
+         (value.dtype() == f32 || value.dtype() == f16);
+}
+
+/// Whether there are bindings for all the chunks of what it reads and writes, at the present sizes.
+/// A view may be larger than what it reads, so this errs towards no.
+bool has_bindings(const Value& attention, const Capabilities& caps) {
+  int64_t bindings = 0;
+  for (const Value& value : joined(Values{attention}, Values(attention->inputs)))
+    bindings += value.size().present() * bytes_of(value.dtype()) / chunk_bytes(caps) + 1;
+  return bindings <= caps.max_bindings;
+}
+
+/// A head that is wider than kWideHead leaves room for only small tiles, which in registers are far
+/// slower than two products. On matrices they are quicker up to kWidestQuickHead, and beyond that
+/// they are worth their time only if the scores would take much memory.
+bool suits_tiles(const Value& attention, const Capabilities& caps, bool half) {
+  constexpr int kWidestQuickHead = 192;
+  constexpr int64_t kManyScores = 1 << 27;
+  const Dim head = max(attention->inputs[0].dim(-1), attention.dim(-1));
+  if (head > widest_tiled_head(caps) || has_mostly_keys(attention)) return false;
+  if (head <= kWideHead) return true;
+  const Dim scores = attention.size() / attention.dim(-1) * attention->window[0];
+  return (half || attention.dtype() == f16) && (head <= kWidestQuickHead || scores > kManyScores);
 }
 
 }  // namespace
@@ -241,18 +262,29 @@ Expr attention_score() {
   return make_raw({.op = Op::variable, .dtype = f32, .id = -1, .name = "score"});
 }
 
-int widest_fused_head(const Capabilities& caps) {
-  // A workgroup is whole subgroups, so wide ones need larger tiles.
-  return (caps.shared_bytes >= 32768 ? 128 : 64) / (caps.subgroup_size > 64 ? 2 : 1);
+bool has_few_queries(const Value& value) {
+  if (value->primitive != Primitive::attention) return false;
+  // A number that changes between runs is guarded only where tiles would leave the device idle.
+  const Dim& queries = value.dim(-2);
+  return (queries.is_constant() || has_mostly_keys(value)) && queries <= kFewQueries;
 }
 
-Values fuse_attention(const Values& roots, const Carried& carried, const Capabilities& caps) {
+int widest_tiled_head(const Capabilities& caps) {
+  if (caps.matrix_layout && caps.shared_bytes >= 49152 && caps.subgroup_size <= 32)
+    return kWidestHead;
+  // A workgroup is whole subgroups, so wide ones need larger tiles.
+  return (caps.shared_bytes >= 32768 ? kWideHead : 64) / (caps.subgroup_size > 64 ? 2 : 1);
+}
+
+Values fuse_attention(const Values& roots, const Carried& carried, const Capabilities& caps,
+                      bool half) {
   if (!caps.workgroups || caps.max_bindings < kLeastBindings) return roots;
-  const int64_t widest_head = widest_fused_head(caps);
   return rewrite_graph(roots, carried, [&](const Value& value) {
-    const Value fused =
-        may_be_attention(value) ? Matcher(value, carried).match(widest_head) : Value();
-    return fused && !has_mostly_keys(value) ? fused : value;
+    const Value fused = may_be_attention(value) ? Matcher(value, carried).match() : Value();
+    if (!fused) return value;
+    const bool suits =
+        has_few_queries(fused) ? has_bindings(fused, caps) : suits_tiles(fused, caps, half);
+    return suits ? fused : value;
   });
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "graph/fusion/attention.h"
 #include "graph/fusion/epilogue.h"
 #include "graph/fusion/few_rows.h"
 #include "target/bindings.h"
@@ -255,6 +256,7 @@ class Materializer {
 
   Use use_of_input(const Vertex& v, int input, const Use& use) const {
     const double elements = graph_[v.inputs[input]].elements;
+    if (input == 0 && has_few_queries(v.value)) return {elements, false};  // Kept in registers.
     if (input < matrix_operands(v.value)) return {elements * kOperandVisits, false};
     if (is_sequential(v.value)) return {elements, false};
     if (v.rows) return {elements, use.in_rows};

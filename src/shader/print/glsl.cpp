@@ -159,9 +159,16 @@ class Printer : Listing {
     if (uses(kernel_, Op::dot_bytes)) require("EXT_integer_dot_product");
     line("\n// {}", kernel_.name);
     line("layout(local_size_x = {}) in;", kernel_.invocations);
+    std::vector<bool> is_read(kernel_.buffers.size());
+    for_each_node(all_arguments(kernel_.body), [&](const Expr& e) {
+      if (e.op() == Op::vector_load) is_read[e.id()] = true;
+    });
     for (int i = 0; const BufferDeclaration& buffer : kernel_.buffers) {
-      line("layout(std430, binding = {0}) restrict {1} buffer Buffer{0} {{ {2} buffer{0}[]; }};",
-           i++, buffer.written ? "writeonly" : "readonly", type_name(u32, buffer.width));
+      const std::string_view access = !buffer.written ? "readonly "
+                                      : is_read[i]    ? ""
+                                                      : "writeonly ";
+      line("layout(std430, binding = {0}) restrict {1}buffer Buffer{0} {{ {2} buffer{0}[]; }};",
+           i++, access, type_name(u32, buffer.width));
     }
     std::string sizes;
     for (int i = 0; i < uniforms; ++i) sizes += text("int size{}; ", i);

@@ -151,11 +151,74 @@ TEST_CASE("the default attentions of every GPU match naive loops, when it is pla
   });
 }
 
+TEST_CASE("an attention of few queries matches naive loops, however its keys are shared out") {
+  for (const char* mask : {"", "no-subgroups"}) {
+    on_each_device(mask, [](const Device& device) {
+      const Tensors inputs = inputs_of(5, 150, 10, 22);
+      const Capabilities& caps = device.state()->gpu().capabilities();
+      for (const DecodeSchedule& schedule : std::to_array<DecodeSchedule>(
+               {{3, 16, 2, 8, 1}, {1, 8, 1, 16, 32}, {2, 128, 4, 2, 2}})) {
+        INFO(to_string(schedule.text()));
+        const Session session(device, spelled(inputs, false));
+        int attentions = 0;
+        Program& program = session.state()->program;
+        program.replan([&](const Problem& any) -> Schedule {
+          const auto* problem = std::get_if<DecodeProblem>(&any);
+          attentions += problem != nullptr ? 1 : 0;
+          if (problem != nullptr && !why_invalid(schedule, *problem, caps)) return schedule;
+          return candidates(any, program.target()).front();
+        });
+        check_close(session.run(inputs).at("y"), naive_attention(inputs), 1e-5F);
+        CHECK(attentions == (caps.workgroups ? 1 : 0));
+      }
+    });
+  }
+}
+
+TEST_CASE("every GPU's default for a decoder's step matches naive loops, when it is played") {
+  on_each_played_gpu([](const Device& device) {
+    const Tensors inputs = inputs_of(2, 75, 64, 64);
+    const Session session(device, spelled(inputs, false));
+    const auto enlarge = [](DecodeProblem& p) { p.keys = 4096; };
+    check_close(run_as_if<DecodeProblem>(session, inputs, enlarge), naive_attention(inputs), 1e-5F);
+  });
+}
+
+TEST_CASE("every attention of few queries has a schedule") {
+  for (const int subgroup : {0, 4, 16, 32, 64, 128}) {
+    const Target target{{.subgroup_size = subgroup}, profile_of({})};
+    for (const DType operands : {f32, f16}) {
+      for (const int depth : {2, 80, 256}) {
+        for (const int width : {1, 256}) {
+          const DecodeProblem problem{1, 8, 100, depth, width, operands};
+          INFO(text("{} with subgroups of {}", problem, subgroup));
+          CHECK_FALSE(candidates(problem, target).empty());
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("the widest heads that are tiled match naive loops") {
+  on_each_device("play=nvidia", [](const Device& device) {
+    const int head = widest_tiled_head(device.state()->gpu().capabilities());
+    CHECK(head == 256);
+    const Tensors inputs = inputs_of(20, 20, 160, 160);
+    const Session session(device, spelled(inputs, false), {.precision = Precision::f16});
+    check_close(session.run(inputs).at("y"), naive_attention(inputs), 2e-3F);
+    CHECK(session.profile(inputs).back().kernel.starts_with("attention"));
+    for (const DType operands : {f32, f16}) {
+      const AttentionProblem widest{8, 4096, 4096, head, head, {.operands = operands}};
+      CHECK_FALSE(candidates(widest, device.state()->gpu().target()).empty());
+    }
+  });
+}
+
 TEST_CASE("every attention that is fused has a schedule") {
   for (const int subgroup : {0, 4, 16, 32, 64, 128}) {
     for (const int shared : {16384, 32768}) {
       const Capabilities caps{.shared_bytes = shared, .subgroup_size = subgroup};
-      const int head = widest_fused_head(caps);
+      const int head = widest_tiled_head(caps);
       for (const int transposed : {0, 1, 2, 3}) {
         const AttentionProblem problem{.queries = 100,
                                        .keys = 100,

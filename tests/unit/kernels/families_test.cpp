@@ -135,6 +135,8 @@ TEST_CASE("an untuned schedule keeps within the register budget of its GPU") {
       for (const int64_t head : {32, 64, 128}) {
         const AttentionProblem attention{96, 512, 512, head, head, types};
         CHECK(needed(attention) <= target.profile.budget.attention);
+        CHECK(needed(DecodeProblem{8, 4, 4096, head, head, operands}) <=
+              target.profile.budget.attention);
       }
     }
   }
@@ -144,6 +146,7 @@ TEST_CASE("problems have the keys of version 1 tuning files") {
   constexpr ProductTypes kHalves{.operands = f16, .result = f16};
   CHECK(tuning_key(AttentionProblem{384, 197, 197, 64, 64, kHalves}) ==
         "384×197×197×64→64 f16 nt>2");
+  CHECK(tuning_key(DecodeProblem{8, 4, 4096, 64, 64, f16}) == "8×4×4096×64→64 f16 decode");
   CHECK(tuning_key(MatmulProblem{1, 6304, 768, 3072, kHalves, true, true, false, false, true}) ==
         "6304×768×3072 f16 nw>2");
   for (const std::string key :

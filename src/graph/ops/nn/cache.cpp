@@ -1,6 +1,7 @@
 #include "graph/ops/nn/cache.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "graph/ops.h"
 
@@ -79,6 +80,19 @@ std::optional<CacheUpdate> as_cache_update(const Value& present) {
     if (auto update = rebuilds(present, inputs[order[0]], inputs[order[1]], starts)) return update;
   } while (std::ranges::next_permutation(order).found);
   return {};
+}
+
+Value with_new_rows(const NewRows& append) {
+  Value::Node node = append.storage.node();
+  node.inputs = Values{append.rows};
+  node.window = {append.axis, append.start};
+  return Value(std::move(node));
+}
+
+std::optional<NewRows> new_rows_of(const Value& value) {
+  if (value->primitive != Primitive::input || value->inputs.empty()) return {};
+  return NewRows{value, value->inputs[0], static_cast<int>(value->window[0].fixed()),
+                 value->window[1]};
 }
 
 }  // namespace tilewright

@@ -29,4 +29,20 @@ struct CacheUpdate {
 /// The operands of `present`, if it updates an input by `concat` or by one of the above.
 std::optional<CacheUpdate> as_cache_update(const Value& present);
 
+/// Rows that a run stores into one of its inputs, from `start` along `axis`.
+struct NewRows {
+  Value storage, rows;
+  int axis = 0;
+  Dim start = 0;
+
+  const Dim& count() const { return rows.dim(axis); }
+  Dim end() const { return start + count(); }
+};
+
+/// The storage, as a value that is ready only once it has those rows.
+Value with_new_rows(const NewRows& append);
+
+/// What `value` was made from, if `with_new_rows` made it. The `storage` is then `value` itself.
+std::optional<NewRows> new_rows_of(const Value& value);
+
 }  // namespace tilewright

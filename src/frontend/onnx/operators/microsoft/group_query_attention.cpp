@@ -50,30 +50,41 @@ void normalize_heads(const Node& node, Projections& heads) {
   normalize(heads.key, kKeyNorm, "k_norm_epsilon");
 }
 
-/// Where the queries of each batch are in their sequence. Both are i32 vectors.
+/// Where the queries of each batch are in their sequence. All are i32, and the first two are
+/// vectors.
 struct Span {
   Value first;  ///< The position of the first query.
   Value end;    ///< The length of the sequence after this step. Queries beyond it are padding.
+
+  /// Of each query, as [batch, queries]. For one query it is so little work that it needs no
+  /// kernel.
+  Value positions = {};
 };
 
 /// `longest` is the greatest length that the cache and the rotary tables allow.
 Span span_of(const Node& node, const Value& query, const Dim& longest) {
   const Shape batch{query.dim(0)};
-  const Value end =
-      reshape(cast(i32, node.input_in_range(kLastPositions, 0, longest - 1)), batch) + 1;
+  const Value last = reshape(cast(i32, node.input_in_range(kLastPositions, 0, longest - 1)), batch);
+  const Value end = last + 1;
   if (!node.has_input(kQueryLengths)) {
-    const Expr tokens = cast(i32, query.dim(2).expr());
-    return {map(end, [&](const Expr& length) { return max(length - tokens, 0); }), end};
+    const auto first_of = [&](const Expr& of_last) {
+      return max(of_last + cast(i32, 1 - query.dim(2).expr()), 0);
+    };
+    const Value positions =
+        generate({query.dim(0), query.dim(2)}, [&](Reader& read, const Position& at) {
+          return first_of(read(last, {at[0]})) + cast(i32, at[1]);
+        });
+    return {map(last, first_of), end, positions};
   }
   const Value tokens = node.input_in_range(kQueryLengths, 0, query.dim(2));
   const Value first = end - reshape(cast(i32, tokens), batch);
   node.check_range(kQueryLengths, first, 0, longest);
-  return {first, end};
+  return {first, end, consecutive_positions(first, query.dim(2))};
 }
 
 /// The position of each token, for a table of `rows` angles.
 Value rotary_positions(const Node& node, const Dim& tokens, const Span& span, const Dim& rows) {
-  if (!node.has_input(kPositions)) return consecutive_positions(span.first, tokens);
+  if (!node.has_input(kPositions)) return span.positions;
   const Value given = slice(node.input(kPositions, Rank{2}), 1, 0, tokens);
   const bool is_first_prompt =
       !node.has_input(kQueryLengths) && node.host_dim(kTotalLength) == tokens;
@@ -147,9 +158,10 @@ Values attend(const Node& node, Projections heads, const Span& span, const Value
     }
     const Value masked = mask_scores(scores, visible);
     if (!sinks) return masked;
-    const Value is_key =
-        generate({keys + 1}, [&](Reader&, const Position& at) { return at[0] < keys.expr(); });
-    return select(is_key, masked, along_axis(sinks, 1, 4));
+    const Value by_head = along_axis(sinks, 1, 4);
+    return generate(masked.shape(), [&](Reader& read, const Position& at) {
+      return select(at[3] < keys.expr(), read(masked, at), read.broadcast(by_head, at));
+    });
   };
   const Attended result = attention(query, key, value, scale_of(node, query), adjust,
                                     window == 0 ? FullyMaskedRow::zero : FullyMaskedRow::nan);
