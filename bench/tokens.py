@@ -135,6 +135,13 @@ def time_tokens(decoder: Decoder, past: int) -> float:
     return once_warm(measure)
 
 
+def time_first_token(decoder: Decoder, past: int) -> float:
+    """It moves the cache to buffers with spare rows, as does each token that finds those full."""
+    decoder.reset()
+    decoder.step(past)
+    return decoder.step(1)[1]
+
+
 def time_generator(generator: tilewright.Generator, past: int) -> float:
     def measure() -> float:
         generator.reset()
@@ -220,6 +227,7 @@ def main() -> int:
     for past in options.pasts:
         ours.append(time_tokens(decoder, past))
         print_last_run(decoder, token_title(past, ours[-1]), 1, options.profile)
+        print(f"the first token after {past}: {time_first_token(decoder, past):.2f} ms")
     if options.generate:
         generator = tilewright.Generator(session)
         for past in options.pasts:
