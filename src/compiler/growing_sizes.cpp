@@ -17,7 +17,7 @@ Expr raw(Op op, DType dtype, Exprs args, int64_t id = 0) {
 }  // namespace
 
 std::optional<Growth> Growth::of(const InPlaceCaches& caches, const Capabilities& caps) {
-  if (caps.language != Language::glsl450 || caches.empty()) return std::nullopt;
+  if (!caps.workgroups || caches.empty()) return std::nullopt;
   Growth growth;
   for (const InPlaceCache& cache : caches) {
     const Value& added = cache.update.added;

@@ -1,5 +1,5 @@
-// A decoder's sizes grow with every token. Vulkan records uniforms in its commands, so they would
-// have to be recorded again each time. Instead, a kernel with such sizes reads them from a buffer
+// A decoder's sizes grow with every token. A recording holds its uniforms, so it would
+// have to be made again each time. Instead, a kernel with such sizes reads them from a buffer
 // that each run uploads, and may be given more workgroups than it needs. One recording then serves
 // many tokens.
 #pragma once
@@ -15,7 +15,7 @@ namespace tilewright {
 /// Tells which kernels of a stage have sizes that grow.
 class Growth {
  public:
-  /// Absent unless the target records uniforms, and each run adds a fixed number of rows to caches.
+  /// Absent unless the target has workgroups, and each run adds a fixed number of rows to caches.
   static std::optional<Growth> of(const InPlaceCaches& caches, const Capabilities& caps);
 
   bool affects(const Syntax& kernel) const;

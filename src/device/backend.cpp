@@ -34,6 +34,8 @@ void ensure_within(const Capabilities& capabilities, const Shader& shader) {
          "a workgroup is no larger than the device allows");
   ensure(capabilities.workgroups || std::ranges::count(shader.writes, true) == 1,
          "a fragment shader writes one buffer");
+  ensure(capabilities.workgroups || shader.render_targets <= capabilities.max_render_targets,
+         "a fragment shader has no more render targets than the device allows");
   ensure(shader.uniforms <= kMaxUniforms, "a shader's uniforms fit");
   ensure(!shader.subgroups || (capabilities.subgroup_size > 0 &&
                                shader.invocations % capabilities.subgroup_size == 0),

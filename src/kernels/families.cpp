@@ -59,6 +59,8 @@ std::optional<std::string> why_invalid(const Schedule& schedule, const Problem& 
     return "only the vector form has a prologue or a sibling";
   if (const auto* tiled = std::get_if<MatmulSchedule>(&schedule))
     return why_invalid(*tiled, std::get<MatmulProblem>(problem), caps);
+  if (const auto* fragment = std::get_if<FragmentSchedule>(&schedule))
+    return why_invalid(*fragment, std::get<MatmulProblem>(problem), caps);
   if (const auto* attention = std::get_if<AttentionSchedule>(&schedule))
     return why_invalid(*attention, std::get<AttentionProblem>(problem), caps);
   if (const auto* decode = std::get_if<DecodeSchedule>(&schedule))

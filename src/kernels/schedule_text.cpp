@@ -10,7 +10,7 @@ namespace tilewright {
 namespace {
 
 constexpr auto kFormNames = std::to_array<std::string_view>(
-    {"pull", "registers", "matrices", "vector", "im2col", "unpacked"});
+    {"pull", "registers", "matrices", "vector", "im2col", "unpacked", "blocks"});
 
 /// Removes the text up to the first `separator` from `rest`, and returns it.
 std::string_view take(std::string_view& rest, char separator) {
@@ -44,8 +44,9 @@ bool parse_setting(std::string_view setting, ScheduleText& s) {
 
 std::string to_string(const ScheduleText& s) {
   std::string result(kFormNames.at(static_cast<std::size_t>(s.form)));
-  if (!s.has_workgroups()) return result;
-  result += text(" tile={} work={}", join(s.tile, "x"), join(s.work, "x"));
+  if (!s.has_workgroups() && s.form != ScheduleText::Form::blocks) return result;
+  if (s.has_workgroups()) result += text(" tile={}", join(s.tile, "x"));
+  result += text(" work={}", join(s.work, "x"));
   if (s.slices != 1) result += text(" slices={}", s.slices);
   if (s.split != 1) result += text(" split={}", s.split);
   if (s.stages != 1) result += text(" stages={}", s.stages);

@@ -10,7 +10,7 @@
 namespace tilewright {
 
 struct ScheduleText {
-  enum class Form : std::uint8_t { pull, registers, matrices, vector, im2col, unpacked };
+  enum class Form : std::uint8_t { pull, registers, matrices, vector, im2col, unpacked, blocks };
 
   Form form = Form::pull;
   std::array<int, 3> tile = {1, 1, 1};
@@ -21,7 +21,6 @@ struct ScheduleText {
   bool interleaved = true;
   bool direct = false;
 
-  /// The other forms have no settings.
   bool has_workgroups() const { return form != Form::pull && form < Form::im2col; }
 
   friend bool operator==(const ScheduleText&, const ScheduleText&) = default;

@@ -47,8 +47,9 @@ struct MatrixPlace {
 class Kernel {
  public:
   /// `count` independent invocations. It is the only kind of kernel that a fragment target runs,
-  /// and there item `i` ends by storing words 4i to 4i + 3 of the one buffer that it writes, or
-  /// else stores nothing. Items past the count may clear theirs.
+  /// and there item `i` ends by storing texel `i` of the one buffer that it writes, or else stores
+  /// nothing. Items past the count may clear theirs. A kernel whose items all store may give each a
+  /// run of texels instead, up to Capabilities::max_render_targets.
   static Kernel of_items(std::string name, const Capabilities& caps, const Dim& count);
 
   /// `count` workgroups of `invocations` each.

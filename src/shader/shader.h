@@ -15,6 +15,10 @@ inline constexpr int kMaxUniforms = 32;
 /// In GLSL ES the one buffer that is written is the render target, any other is the texture
 /// `buffer<i>`, and the uniforms are `int sizes[]`. Texel `t` of buffer `i` is at
 /// `(t & row_layouts[i].x, t >> row_layouts[i].y)`, and the device sets `ivec2 row_layouts[]`.
+///
+/// With several render targets, fragment `i` computes that many texels in a row, from texel
+/// `i * render_targets` on. The device draws into textures of its own, whose layout it gives in
+/// place of the written buffer's, and then interleaves them into that buffer.
 struct Shader {
   std::string name;  ///< An identifier that says what kind of kernel it is.
   std::string source;
@@ -22,6 +26,7 @@ struct Shader {
   int uniforms = 0;
   int invocations = 1;     ///< In a workgroup, all along x.
   bool subgroups = false;  ///< It needs full subgroups of Capabilities::subgroup_size.
+  int render_targets = 1;
 };
 
 }  // namespace tilewright

@@ -35,7 +35,7 @@ struct MatrixLayout {
 struct Capabilities {
   Language language = Language::glsl450;
 
-  /// False for fragment shaders, whose invocations each compute 16 bytes of one result, alone.
+  /// False for fragment shaders, whose invocations each compute a few texels of one result.
   bool workgroups = true;
   int max_invocations = 128;  ///< In one workgroup.
   int max_groups = 65535;     ///< Along each axis of a dispatch.
@@ -101,6 +101,7 @@ struct Capabilities {
 
   /// For fragment shaders, whose buffers are textures: the most texels along a side, a power of 2.
   int max_texture_side = 0;
+  int max_render_targets = 0;  ///< The most texels that one fragment may store.
 
   bool has_matrices(DType operands, DType accumulator) const;
 

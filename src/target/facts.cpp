@@ -10,7 +10,7 @@ std::string_view to_string(Backend backend) {
 }
 
 DeviceLimits guaranteed_limits(Backend backend) {
-  if (backend == Backend::gles) return {.bindings = 16, .texture_side = 2048};
+  if (backend == Backend::gles) return {.bindings = 16, .texture_side = 2048, .render_targets = 4};
   const bool vulkan = backend == Backend::vulkan;
   return {.invocations = vulkan ? 128 : 256,
           .groups = 65535,

@@ -26,6 +26,7 @@ struct DeviceLimits {
   int64_t buffer_bytes = 0;
   int64_t offset_alignment = 0;  ///< Of a binding.
   int64_t texture_side = 0;      ///< The most texels along a side of a render target.
+  int64_t render_targets = 0;    ///< That one draw may write.
 };
 
 struct SubgroupFacts {

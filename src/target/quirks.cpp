@@ -87,10 +87,12 @@ bool has_stable_matrix_layout(const DeviceFacts& facts) {
          (family_of(facts) == Family::nvidia || is_llvmpipe(facts));
 }
 
-// NVIDIA's own Vulkan driver, whether it is used directly or through wgpu, which passes
-// `pack2x16float` on as SPIR-V's PackHalf2x16.
+// NVIDIA's own Vulkan driver, whether it is used directly or through wgpu or Dawn, which pass
+// `pack2x16float` on as SPIR-V's PackHalf2x16. Only on Vulkan does Dawn describe an adapter by its
+// driver's name and version, and a browser hides that.
 bool has_exact_f16_packing(const DeviceFacts& facts) {
-  return facts.driver_api == DriverApi::vulkan && facts.driver == "NVIDIA";
+  return (facts.driver_api == DriverApi::vulkan && facts.driver == "NVIDIA") ||
+         (facts.backend == Backend::webgpu && facts.name.starts_with("NVIDIA: "));
 }
 
 // Seen in Mesa's compiler for Xe and Xe2.

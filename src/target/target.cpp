@@ -22,11 +22,25 @@ constexpr int64_t kVectorBytes = 16;
 /// A tensor that starts on a cache line is read in fewer transactions.
 constexpr int kLeastAlignment = 128;
 
+/// Kernels count on workgroups of this size, which every Vulkan device has.
+constexpr int kLeastInvocations = 128;
+
 int at_most(int64_t limit, int most = std::numeric_limits<int>::max()) {
   return static_cast<int>(std::min<int64_t>(limit, most));
 }
 
-Capabilities fragment_limits(const DeviceLimits& limits) {
+/// A GPU that renders in tiles keeps every target's pixels on the chip, and Apple's refuse more
+/// than 64 bytes to a pixel. So only the families that are known to take 8 targets of 16 bytes get
+/// them.
+int most_wide_render_targets(const DeviceFacts& facts) {
+  const Family family = family_of(facts);
+  const bool may_use_tiles = family == Family::apple || family == Family::adreno ||
+                             family == Family::mali || family == Family::unknown;
+  return may_use_tiles ? 4 : 8;
+}
+
+Capabilities fragment_limits(const DeviceFacts& facts) {
+  const DeviceLimits& limits = facts.limits;
   const int side = at_most(std::bit_floor(static_cast<std::uint32_t>(limits.texture_side)));
   const int64_t texture_bytes = kVectorBytes * side * side;
   return {.language = Language::glsl_es,
@@ -37,7 +51,8 @@ Capabilities fragment_limits(const DeviceLimits& limits) {
           .max_binding_bytes = std::min(texture_bytes, int64_t{1} << 31),
           .max_buffer_bytes = texture_bytes,
           .shared_buffers = false,
-          .max_texture_side = side};
+          .max_texture_side = side,
+          .max_render_targets = at_most(limits.render_targets, most_wide_render_targets(facts))};
 }
 
 Capabilities compute_limits(const DeviceFacts& facts, const DriverFaults& faults) {
@@ -71,12 +86,15 @@ void choose_subgroups(Capabilities& caps, const DeviceFacts& facts, int wanted) 
   caps.min_subgroup_size = subgroups.min_size;
   caps.max_subgroup_size = subgroups.max_size;
   if (!subgroups.supported) return;
+  const int pinned = std::min(
+      std::max(static_cast<int>(std::bit_floor(static_cast<unsigned>(wanted))), subgroups.min_size),
+      subgroups.max_size);
   if (subgroups.can_pin && subgroups.min_size < subgroups.max_size &&
-      !misstates_sizes_to_pin(facts)) {
-    caps.subgroup_size = std::clamp(static_cast<int>(std::bit_floor(static_cast<unsigned>(wanted))),
-                                    subgroups.min_size, subgroups.max_size);
-    caps.max_invocations =
-        at_most(most_pinned_subgroups(facts) * caps.subgroup_size, caps.max_invocations);
+      !misstates_sizes_to_pin(facts) &&
+      (facts.backend != Backend::webgpu ||
+       most_pinned_subgroups(facts) * pinned >= kLeastInvocations)) {
+    caps.subgroup_size = pinned;
+    caps.max_invocations = at_most(most_pinned_subgroups(facts) * pinned, caps.max_invocations);
   } else if (const int size = fixed_subgroup_size(facts); size > 0) {
     caps.subgroup_size = caps.min_subgroup_size = caps.max_subgroup_size = size;
   } else if (facts.backend == Backend::webgpu) {
@@ -117,7 +135,7 @@ Target make_target(const DeviceFacts& reported, const CapabilityMask& mask) {
   }
   const DeviceFacts facts = masked(reported, mask);
   const Profile profile = profile_of(facts);
-  Capabilities caps = facts.backend == Backend::gles ? fragment_limits(facts.limits)
+  Capabilities caps = facts.backend == Backend::gles ? fragment_limits(facts)
                                                      : compute_limits(facts, profile.faults);
   if (mask.binding_bytes)
     caps.max_binding_bytes = std::min<int64_t>(caps.max_binding_bytes, *mask.binding_bytes);

@@ -28,7 +28,8 @@ def test_a_sound_driver_passes(backend):
     assert all(form["kernels"] and form["fault"] is None for form in forms)
     assert sum((form["milliseconds"] or 0) > 0 for form in forms) >= 3
 
-    expected = ["im2col"] if backend == "gles" else ["registers", "vector", "split=", "attention"]
+    with_workgroups = ["registers", "vector", "split=", "attention"]
+    expected = ["im2col", "blocks"] if backend == "gles" else with_workgroups
     if any("matrices" in feature for feature in report["features"]):
         expected.append("matrices")
     kernels = "\n".join(kernel for form in forms for kernel in form["kernels"])

@@ -73,7 +73,8 @@ DeviceFacts facts_from(const val& device) {
                  .binding_bytes = count(limits["bindingBytes"]),
                  .buffer_bytes = count(limits["bufferBytes"]),
                  .offset_alignment = count(limits["offsetAlignment"]),
-                 .texture_side = count(limits["textureSide"])},
+                 .texture_side = count(limits["textureSide"]),
+                 .render_targets = count(limits["renderTargets"])},
       .subgroups = {.supported = facts["subgroups"].isTrue(),
                     .min_size = static_cast<int>(count(facts["minSubgroupSize"])),
                     .max_size = static_cast<int>(count(facts["maxSubgroupSize"])),
@@ -88,7 +89,8 @@ val shader_object(const Shader& shader) {
   return object({{"name", val(shader.name)},
                  {"source", val(shader.source)},
                  {"writes", array_of(shader.writes, [](bool written) { return written; })},
-                 {"uniforms", val(shader.uniforms)}});
+                 {"uniforms", val(shader.uniforms)},
+                 {"renderTargets", val(shader.render_targets)}});
 }
 
 val region_object(const Region& region) {
@@ -97,8 +99,8 @@ val region_object(const Region& region) {
                  {"bytes", number(region.bytes)}});
 }
 
-/// One Float64Array, which is far quicker to make and to post than objects are. A decoder records
-/// anew for each token. `NumberedDevices.record` reads it.
+/// One Float64Array, which is far quicker to make and to post than objects are. Each new size of
+/// input records anew. `NumberedDevices.record` reads it.
 val packed(const std::vector<Dispatch>& dispatches) {
   std::vector<double> numbers;
   const auto add = [&](auto... items) { (numbers.push_back(static_cast<double>(items)), ...); };

@@ -44,6 +44,8 @@ export interface Value<Tensor> extends NamedShape {
   buffer?: Id;
   /** The size of an input's `buffer`. */
   capacity?: number;
+  /** In place of an input's `bytes`: where the page has staged them. The engine never sees this. */
+  staged?: Id;
   bytes?: Uint8Array<ArrayBuffer>;
 }
 

@@ -12,7 +12,7 @@ import type { FileSource, RunOptions, SessionOptions, TuneOptions } from "./opti
 import type { KernelTime, ShaderText, Tuning } from "./reports.js";
 import { checkedSize, Tensor } from "./tensor.js";
 import { TYPES, type Type } from "./types.js";
-import { fill, toTensor, toValue } from "./values.js";
+import { fill, skipsEngine, toTensor, toValue } from "./values.js";
 
 /** An input or output as the model declares it. A size that may vary is given by its name. */
 export interface ValueMetadata {
@@ -96,7 +96,7 @@ export class InferenceSession {
     const staysOnGpu = (name: string) => {
       const target = targets.get(name);
       if (target === null) return this.#keptOnGpu.includes(name);
-      return target?.location !== "cpu";
+      return target?.location !== "cpu" || skipsEngine(target, this.#device);
     };
     const deviceOutputs = this.outputNames.filter(staysOnGpu);
     const settings = { deviceOutputs, seed: checkedSeed(options.seed) };
@@ -108,13 +108,14 @@ export class InferenceSession {
 
     const outputs = new Map(values.map((value) => [value.name, toTensor(value, this.#device)]));
     try {
-      const results = Array.from(targets, ([name, target]) => {
+      const results = Array.from(targets, async ([name, target]) => {
         const output = outputs.get(name) as Tensor;
-        if (target) fill(name, target, output, this.#device);
+        if (target) await fill(name, target, output, this.#device);
         else outputs.delete(name);
         return [name, target ?? output];
       });
-      return Object.fromEntries(results);
+      await Promise.allSettled(results);
+      return Object.fromEntries(await Promise.all(results));
     } finally {
       for (const unwanted of outputs.values()) unwanted.dispose();
     }
@@ -174,10 +175,17 @@ export class InferenceSession {
     if (typeof feeds !== "object" || !feeds || Array.isArray(feeds) || feeds instanceof Tensor) {
       throw new TilewrightError("invalid_input", "the inputs must be an object of named tensors");
     }
-    const inputs = Object.entries(feeds).map(([name, each]) => toValue(name, each, this.#device));
-    // The caller's buffers are registered weakly, so they are held here until the run ends.
-    const lent = inputs.map(({ buffer }) => buffer && pageService.buffer(buffer));
-    return work(inputs).finally(() => lent);
+    const inputs: Value<Id>[] = [];
+    try {
+      for (const [name, tensor] of Object.entries(feeds)) {
+        inputs.push(toValue(name, tensor, this.#device));
+      }
+      // The caller's buffers are registered weakly, so they are held here until the run ends.
+      const lent = inputs.map(({ buffer }) => buffer && pageService.buffer(buffer));
+      return await work(inputs).finally(() => lent);
+    } finally {
+      for (const { staged } of inputs) if (staged) pageService.destroy(staged);
+    }
   }
 
   #checkOutputs(names: Iterable<string>): void {

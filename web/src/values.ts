@@ -17,6 +17,14 @@ function byteLength({ type, dims }: Tensor): number {
   return checkedSize(dims) * bytesPerElement(type);
 }
 
+/** Below this, two more copies of a tensor cost less than a job of its own does. */
+const LEAST_DIRECT_BYTES = 128 << 10;
+
+/** Whether the page itself copies a tensor in its memory to the GPU, or from there. */
+export function skipsEngine(tensor: Tensor, device: Device): boolean {
+  return Boolean(device.info.gpuDevice) && byteLength(tensor) >= LEAST_DIRECT_BYTES;
+}
+
 /** The tensor's buffer, which must have `usage`, and room for its bytes rounded up to `unit`. */
 function usableBuffer(role: string, tensor: Tensor, usage: "STORAGE" | "COPY_DST", unit: number) {
   const { gpuBuffer } = tensor;
@@ -67,7 +75,9 @@ export function toValue(name: string, tensor: Tensor, device: Device): Value<Id>
   if (data?.byteLength !== bytes) {
     refuse(role, `is ${tensor.type}[${tensor.dims}], but does not have ${bytes} bytes`);
   }
-  return { ...value, bytes: bytesOf(data as Data).slice() };
+  const elements = bytesOf(data as Data);
+  const staged = skipsEngine(tensor, device) && pageService.stage(device.description.id, elements);
+  return staged ? { ...value, staged } : { ...value, bytes: elements.slice() };
 }
 
 /** Frees the memory of outputs that were dropped without `dispose`. */
@@ -92,13 +102,19 @@ export function toTensor({ dtype, shape, bytes, held, buffer }: Value<Id>, devic
 }
 
 /** Moves an output into the tensor that the caller has provided for it. */
-export function fill(name: string, target: Tensor, output: Tensor, device: Device): void {
+export async function fill(name: string, target: Tensor, output: Tensor, device: Device) {
   const role = `the tensor for output "${name}"`;
   const [given, needed] = [target, output].map(({ type, dims }) => `${type}[${dims}]`);
   if (given !== needed) refuse(role, `must be ${needed}, but is ${given}`);
   if (output.size === 0) return;
   if (target.location === "cpu") {
-    bytesOf(target.data).set(bytesOf(output.data));
+    const into = bytesOf(target.data);
+    if (output.location === "gpu-buffer") {
+      const downloads = [{ buffer: lend(output.gpuBuffer), offset: 0, bytes: into.length, into }];
+      await pageService.submit(device.description.id, { uploads: [], recording: null, downloads });
+    } else {
+      into.set(bytesOf(await output.getData()));
+    }
     return;
   }
   const gpuDevice = device.info.gpuDevice ?? refuse(role, "is on another device");

@@ -72,7 +72,7 @@ def shaders_of(dawn, tmp_path):
         }
         job = {"inputs": feeds, "precision": precision, "adapter": adapter}
         (tmp_path / "job.json").write_text(json.dumps(job))
-        node(dawn / "main.js", cwd=tmp_path)
+        (tmp_path / "printed.txt").write_bytes(node(dawn / "main.js", cwd=tmp_path))
         result = json.loads((tmp_path / "result.json").read_text())
         actual = {
             name: np.array(y["data"], y["type"]).reshape(y["dims"])
@@ -94,6 +94,14 @@ def test_f16_is_multiplied_on_matrices(shaders_of, case):
     assert MATRICES in shaders
     assert "subgroup_matrix_left<f16, 8, 8>" in shaders
     assert ("// attention" in shaders) == ("Softmax" in case.nodes)
+
+
+def test_dawn_proves_matrices_in_bounds(shaders_of, tmp_path):
+    """It would check each load and store with OpIAddCarry, and its stride would not be constant."""
+    shaders_of(PRODUCT, "f16", {"printsSpirv": True})
+    printed = (tmp_path / "printed.txt").read_text()
+    assert "OpCooperativeMatrixLoadKHR" in printed
+    assert "OpIAddCarry" not in printed
 
 
 def test_dawn_accepts_the_shaders_of_other_gpus(dawn):

@@ -111,6 +111,12 @@ CASES = {
         [{"x": normal(*shape)} for shape in [(1, 3, 17, 23), (3, 3, 30, 9), (2, 3, 31, 12)]],
         {"first": normal(10, 3, 7, 7, scale=0.1), "second": normal(7, 10, 3, 3, scale=0.1)},
     ),
+    "more_blocks_than_one_draw_has": Case(
+        """_a = Conv<pads = [1, 1, 1, 1]>(x, first) _b = Relu(_a)
+        y = Conv<strides = [16, 16]>(_b, second)""",
+        [{"x": normal(1, 4, 96, 96)}],
+        {"first": normal(256, 4, 3, 3, scale=0.1), "second": normal(4, 256, 2, 2, scale=0.1)},
+    ),
     "transposed_convolutions": Case(
         """doubled = ConvTranspose<strides = [2, 2], pads = [1, 1, 1, 1]>(x, w)
         uneven = ConvTranspose<strides = [3, 2], output_padding = [2, 1]>(x, w)

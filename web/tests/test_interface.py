@@ -91,11 +91,14 @@ def test_advice_about_the_engine_fits_the_cause(tab):
     policy = """<meta http-equiv="Content-Security-Policy" content="script-src 'self'">"""
     Path("strict.html").write_text(f'{policy}<script type="module" src="strict.js"></script>')
     Path("strict.js").write_text(f"""import {{ InferenceSession, failure }} from "/harness.js";
-        parent.postMessage(await (() => {{ {create} }})());""")
-    refusal = tab.evaluate("""
+        const empty = new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0]);
+        const forbids = await WebAssembly.compile(empty).then(() => false, () => true);
+        parent.postMessage([forbids, await (() => {{ {create} }})()]);""")
+    forbids, refusal = tab.evaluate("""
         document.body.innerHTML = '<iframe src="strict.html"></iframe>';
         return new Promise((resolve) => (onmessage = ({ data }) => resolve(data)));""")
-    assert "wasm-unsafe-eval" in refusal
+    # WebKitGTK lets such a page compile WebAssembly.
+    assert ("wasm-unsafe-eval" if forbids else "no error") in refusal
     assert "env.wasm.url" not in refusal
 
 
@@ -383,26 +386,40 @@ def test_the_event_loop_turns_while_shaders_compile(tab):
     assert found == [False, True]
 
 
-def test_the_pages_thread_neither_plans_nor_copies_much_at_once(tab):
+def needs_the_page(tab, backend):
+    """Whether the browser has that back end only on the page's thread, as WebKitGTK has WebGL2."""
+    Path("asks.js").write_text('postMessage(!new OffscreenCanvas(1, 1).getContext("webgl2"));')
+    return backend == "webgl" and tab.evaluate("""const worker = new Worker("asks.js");
+        return new Promise((resolve) => (worker.onmessage = ({ data }) => resolve(data)));""")
+
+
+def test_the_pages_thread_neither_plans_nor_copies_much_at_once(tab, backend):
     model = parse_model("(int64[2] at) => (float[2] y) { y = Gather(table, at) }")
     table = np.arange(5_000_001, dtype=np.float32)
     model.graph.initializer.append(onnx.numpy_helper.from_array(table, "table"))
     onnx.save(model, "model.onnx")
-    found, largest = tab.evaluate("""
-        WebAssembly.instantiate = OffscreenCanvas.prototype.getContext = null;
-        let largest = 0;
-        const { writeBuffer } = GPUQueue.prototype;
-        GPUQueue.prototype.writeBuffer = function (buffer, offset, data) {
-          largest = Math.max(largest, data.byteLength);
-          writeBuffer.call(this, buffer, offset, data);
+    found, largest, contexts = tab.evaluate("""
+        WebAssembly.instantiate = null;
+        let largest = 0, contexts = 0;
+        const watch = (Class, name, note) => {
+          const method = Class?.prototype[name];
+          if (method) Class.prototype[name] = function (...given) {
+            note(given.at(-1));
+            return method.apply(this, given);
+          };
         };
+        const copies = (data) => (largest = Math.max(largest, data.byteLength));
+        watch(globalThis.GPUQueue, "writeBuffer", copies);
+        watch(WebGL2RenderingContext, "texSubImage2D", copies);
+        watch(OffscreenCanvas, "getContext", () => contexts++);
         const bytes = await (await fetch("model.onnx")).bytes();
         const session = await InferenceSession.create(bytes);
         const at = new Tensor("int64", [1234567, -1]);
         const { y } = await session.run({ at });
-        return [[...y.data, bytes.length > 0, at.data.length], largest];""")
+        return [[...y.data, bytes.length > 0, at.data.length], largest, contexts];""")
     assert found == [1234567, 5_000_000, True, 2]
     assert largest <= 4 << 20
+    assert contexts == needs_the_page(tab, backend)
 
 
 def test_a_page_that_forbids_workers_is_warned_and_works(tab):
@@ -466,7 +483,10 @@ def test_works_in_a_worker(tab, backend):
         return new Promise((resolve) => (worker.onmessage = ({ data }) => resolve(data)));""",
         backend,
     )
-    assert found == [backend, [1, 4, 9]]
+    if needs_the_page(tab, backend):
+        assert found.endswith("there is no WebGL2 in this worker; the page may have it")
+    else:
+        assert found == [backend, [1, 4, 9]]
 
 
 @only_webgl

@@ -7,7 +7,7 @@ import onnx
 import pytest
 from onnx import numpy_helper
 from support import parse_model, reference, save_model
-from tab import only_webgl
+from tab import only_webgl, only_webgpu
 
 MIB = 1 << 20
 
@@ -21,22 +21,25 @@ def save_with(graph, weights, **options):
     onnx.save(model, "model.onnx", **options)
 
 
-def in_a_worker(tab, body):
-    """The result of `body`, and the bytes of WebAssembly's memory after it."""
-    Path("worker.js").write_text(f"""
-        import {{ InferenceSession, Tensor }} from "/harness.js";
-        let memory;
-        const {{ instantiate }} = WebAssembly;
-        WebAssembly.instantiate = async (...given) => {{
+def with_memory(tab, body):
+    """The result of `body`, and the bytes of WebAssembly's memory in the package's worker then."""
+    Path("watch.js").write_text("""
+        const { instantiate } = WebAssembly, channel = new BroadcastChannel(name);
+        WebAssembly.instantiate = async (...given) => {
           const instance = await instantiate(...given);
-          memory = Object.values(instance.exports).find((each) => each.grow && each.buffer);
+          const memory = Object.values(instance.exports).find((each) => each.grow && each.buffer);
+          channel.onmessage = () => channel.postMessage(memory.buffer.byteLength);
           return instance;
+        };""")
+    Path("worker.js").write_text('import "/watch.js"; import "/tilewright/worker/main.js";')
+    return tab.evaluate(f"""const name = crypto.randomUUID(), channel = new BroadcastChannel(name);
+        globalThis.Worker = class extends Worker {{
+          constructor() {{ super("worker.js", {{ type: "module", name }}); }}
         }};
-        (async () => {{ {body} }})().then(
-          (result) => postMessage([result, memory.buffer.byteLength]),
-          (error) => postMessage([error.message, 0]));""")
-    return tab.evaluate("""const worker = new Worker("worker.js", { type: "module" });
-        return new Promise((resolve) => (worker.onmessage = ({ data }) => resolve(data)));""")
+        const result = await (async () => {{ {body} }})();
+        channel.postMessage("How much?");
+        const {{ data }} = await new Promise((resolve) => (channel.onmessage = resolve));
+        return [result, data];""")
 
 
 @pytest.mark.parametrize(("backend", "external"), [("webgpu", False), ("webgl", True)])
@@ -44,7 +47,7 @@ def test_weights_are_not_kept_in_webassemblys_memory(tab, external):
     table = np.arange(16 * MIB, dtype=np.float32)
     graph = "(int64[3] at) => (float[3] y) { y = Gather(table, at) }"
     save_with(graph, {"table": table}, save_as_external_data=external, location="w.bin")
-    y, memory = in_a_worker(
+    y, memory = with_memory(
         tab,
         f"""const externalData = {["w.bin"] if external else []};
         const session = await InferenceSession.create("model.onnx", {{ externalData }});
@@ -60,7 +63,7 @@ def test_large_inputs_and_outputs_go_past_webassemblys_memory(tab):
         y = Neg(x)
         size = Shape(x)
     }""")
-    found, memory = in_a_worker(
+    found, memory = with_memory(
         tab,
         """const session = await InferenceSession.create("model.onnx");
         const isRight = async (length) => {
@@ -74,6 +77,55 @@ def test_large_inputs_and_outputs_go_past_webassemblys_memory(tab):
     )
     assert found == [True] * 5
     assert memory < 24 * MIB
+
+
+def test_large_outputs_fill_the_callers_tensors(tab):
+    """The bytes end inside a word, and the floats inside a second part of the download."""
+    save_model("""(float[n] x, uint8[m] a) => (float[n] y, uint8[m] b, uint8[m] same) {
+        y = Neg(x)
+        b = Add(a, a)
+        same = Identity(a)
+    }""")
+    found = tab.evaluate("""const session = await InferenceSession.create("model.onnx");
+        const [n, m] = [2_200_001, 200_003];
+        const isRight = async (start) => {
+          const x = new Tensor(new Float32Array(n).map((_, i) => i + start));
+          const a = new Tensor(new Uint8Array(m + 1).map((_, i) => i + start).subarray(1));
+          const around = new Uint8Array(m + 2).fill(7), b = new Tensor(around.subarray(1, -1));
+          const y = new Tensor(new Float32Array(n)), same = new Tensor(new Uint8Array(m));
+          const running = session.run({ x, a }, { y, b, same });
+          for (const { data } of [x, a]) data.fill(0);
+          return (await running).y === y && around[0] === 7 && around[m + 1] === 7 &&
+            y.data.every((value, i) => value === -(i + start)) &&
+            b.data.every((value, i) => value === 2 * (i + 1 + start) % 256) &&
+            same.data.every((value, i) => value === (i + 1 + start) % 256);
+        };
+        return [...await Promise.all([1, 2].map(isRight)), await isRight(3)];""")
+    assert found == [True] * 3
+
+
+@only_webgpu
+def test_steady_runs_of_large_tensors_make_no_buffers(tab):
+    save_model("(float[100000] x) => (float[100000] y) { y = Neg(x) }")
+    made, refusal = tab.evaluate("""const session = await InferenceSession.create("model.onnx");
+        const x = new Tensor(new Float32Array(100000));
+        const runs = async () => {
+          await session.run({ x });
+          const refusal = await failure(() => session.run({ x, other: null }));
+          await session.run({ x });
+          return refusal;
+        };
+        await runs();
+        let made = 0;
+        const { createBuffer } = GPUDevice.prototype;
+        GPUDevice.prototype.createBuffer = function (descriptor) {
+          made += descriptor.size >= x.data.byteLength;
+          return createBuffer.call(this, descriptor);
+        };
+        const refusal = await runs();
+        return [made, refusal];""")
+    assert refusal.startswith("invalid_input")
+    assert made == 0
 
 
 @only_webgl

@@ -26,45 +26,49 @@ namespace tilewright::gles {
   X(QueryString, QUERYSTRING)       \
   X(ReleaseThread, RELEASETHREAD)
 
-#define TILEWRIGHT_GL_FUNCTIONS(X)                  \
-  X(ActiveTexture, ACTIVETEXTURE)                   \
-  X(AttachShader, ATTACHSHADER)                     \
-  X(BeginQuery, BEGINQUERY)                         \
-  X(BindFramebuffer, BINDFRAMEBUFFER)               \
-  X(BindTexture, BINDTEXTURE)                       \
-  X(CompileShader, COMPILESHADER)                   \
-  X(CreateProgram, CREATEPROGRAM)                   \
-  X(CreateShader, CREATESHADER)                     \
-  X(DeleteFramebuffers, DELETEFRAMEBUFFERS)         \
-  X(DeleteProgram, DELETEPROGRAM)                   \
-  X(DeleteQueries, DELETEQUERIES)                   \
-  X(DeleteShader, DELETESHADER)                     \
-  X(DeleteTextures, DELETETEXTURES)                 \
-  X(DrawArrays, DRAWARRAYS)                         \
-  X(EndQuery, ENDQUERY)                             \
-  X(Finish, FINISH)                                 \
-  X(FramebufferTexture2D, FRAMEBUFFERTEXTURE2D)     \
-  X(GenFramebuffers, GENFRAMEBUFFERS)               \
-  X(GenQueries, GENQUERIES)                         \
-  X(GenTextures, GENTEXTURES)                       \
-  X(GetError, GETERROR)                             \
-  X(GetIntegerv, GETINTEGERV)                       \
-  X(GetProgramInfoLog, GETPROGRAMINFOLOG)           \
-  X(GetProgramiv, GETPROGRAMIV)                     \
-  X(GetQueryObjectui64vEXT, GETQUERYOBJECTUI64VEXT) \
-  X(GetShaderInfoLog, GETSHADERINFOLOG)             \
-  X(GetString, GETSTRING)                           \
-  X(GetUniformLocation, GETUNIFORMLOCATION)         \
-  X(LinkProgram, LINKPROGRAM)                       \
-  X(ReadPixels, READPIXELS)                         \
-  X(ShaderSource, SHADERSOURCE)                     \
-  X(TexParameteri, TEXPARAMETERI)                   \
-  X(TexStorage2D, TEXSTORAGE2D)                     \
-  X(TexSubImage2D, TEXSUBIMAGE2D)                   \
-  X(Uniform1i, UNIFORM1I)                           \
-  X(Uniform1iv, UNIFORM1IV)                         \
-  X(Uniform2iv, UNIFORM2IV)                         \
-  X(UseProgram, USEPROGRAM)                         \
+#define TILEWRIGHT_GL_FUNCTIONS(X)                    \
+  X(ActiveTexture, ACTIVETEXTURE)                     \
+  X(AttachShader, ATTACHSHADER)                       \
+  X(BeginQuery, BEGINQUERY)                           \
+  X(BindFramebuffer, BINDFRAMEBUFFER)                 \
+  X(BindTexture, BINDTEXTURE)                         \
+  X(CompileShader, COMPILESHADER)                     \
+  X(CreateProgram, CREATEPROGRAM)                     \
+  X(CreateShader, CREATESHADER)                       \
+  X(DeleteFramebuffers, DELETEFRAMEBUFFERS)           \
+  X(DeleteProgram, DELETEPROGRAM)                     \
+  X(DeleteQueries, DELETEQUERIES)                     \
+  X(DeleteShader, DELETESHADER)                       \
+  X(DeleteTextures, DELETETEXTURES)                   \
+  X(DrawArrays, DRAWARRAYS)                           \
+  X(DrawBuffers, DRAWBUFFERS)                         \
+  X(EndQuery, ENDQUERY)                               \
+  X(Finish, FINISH)                                   \
+  X(Flush, FLUSH)                                     \
+  X(FramebufferTexture2D, FRAMEBUFFERTEXTURE2D)       \
+  X(FramebufferTextureLayer, FRAMEBUFFERTEXTURELAYER) \
+  X(GenFramebuffers, GENFRAMEBUFFERS)                 \
+  X(GenQueries, GENQUERIES)                           \
+  X(GenTextures, GENTEXTURES)                         \
+  X(GetError, GETERROR)                               \
+  X(GetIntegerv, GETINTEGERV)                         \
+  X(GetProgramInfoLog, GETPROGRAMINFOLOG)             \
+  X(GetProgramiv, GETPROGRAMIV)                       \
+  X(GetQueryObjectui64vEXT, GETQUERYOBJECTUI64VEXT)   \
+  X(GetShaderInfoLog, GETSHADERINFOLOG)               \
+  X(GetString, GETSTRING)                             \
+  X(GetUniformLocation, GETUNIFORMLOCATION)           \
+  X(LinkProgram, LINKPROGRAM)                         \
+  X(ReadPixels, READPIXELS)                           \
+  X(ShaderSource, SHADERSOURCE)                       \
+  X(TexParameteri, TEXPARAMETERI)                     \
+  X(TexStorage2D, TEXSTORAGE2D)                       \
+  X(TexStorage3D, TEXSTORAGE3D)                       \
+  X(TexSubImage2D, TEXSUBIMAGE2D)                     \
+  X(Uniform1i, UNIFORM1I)                             \
+  X(Uniform1iv, UNIFORM1IV)                           \
+  X(Uniform2iv, UNIFORM2IV)                           \
+  X(UseProgram, USEPROGRAM)                           \
   X(Viewport, VIEWPORT)
 
 struct Egl {

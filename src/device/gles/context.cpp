@@ -24,7 +24,9 @@ Offer current_offer() {
                     .vendor = gl_string(GL_VENDOR),
                     .name = name,
                     .limits = {.bindings = gl_integer(GL_MAX_TEXTURE_IMAGE_UNITS),
-                               .texture_side = side}},
+                               .texture_side = side,
+                               .render_targets = std::min(gl_integer(GL_MAX_DRAW_BUFFERS),
+                                                          gl_integer(GL_MAX_COLOR_ATTACHMENTS))}},
           .has_timer = has_extension(gl_string(GL_EXTENSIONS), "GL_EXT_disjoint_timer_query")};
 }
 

@@ -1,5 +1,6 @@
 // The GLES back end: its parts, put together.
 #include <algorithm>
+#include <bit>
 
 #include "core/error.h"
 #include "device/backend.h"
@@ -45,14 +46,17 @@ class Stopwatch : Resource {
   std::vector<GLuint> queries_;
 };
 
-std::vector<double> run(const Job& job) {
+std::vector<double> run(const Job& job, RenderTargets& targets) {
   for (const auto& [device, host] : job.uploads) texture_of(device).upload(device.offset, host);
   Stopwatch stopwatch;
   if (const auto* draws = static_cast<const Draws*>(job.recording.get())) {
     stopwatch.time_if(draws->timing == Timing::whole, [&] {
-      for (const Dispatch& dispatch : draws->dispatches) {
-        stopwatch.time_if(draws->timing == Timing::each,
-                          [&] { static_cast<const Program&>(*dispatch.pipeline).draw(dispatch); });
+      for (unsigned drawn = 0; const Dispatch& dispatch : draws->dispatches) {
+        // A driver would otherwise hold all the draws back, and the GPU would idle meanwhile.
+        if (++drawn >= 4 && std::has_single_bit(drawn)) gl().Flush();
+        stopwatch.time_if(draws->timing == Timing::each, [&] {
+          static_cast<const Program&>(*dispatch.pipeline).draw(dispatch, targets);
+        });
       }
     });
   }
@@ -101,7 +105,11 @@ class GlesGpu final : public Gpu {
     return draws;
   }
 
-  void submit(Job job, Completed done) override { start(std::move(job), run, std::move(done)); }
+  void submit(Job job, Completed done) override {
+    start(
+        std::move(job), [this](const Job& kept) { return run(kept, render_targets_); },
+        std::move(done));
+  }
 
   void poll(std::chrono::microseconds patience) override {
     if (!due_.empty()) patience = {};
@@ -140,6 +148,7 @@ class GlesGpu final : public Gpu {
   Context context_;
   Target target_;
   Callbacks due_;
+  RenderTargets render_targets_;
 
   /// One for each piece of work on the context's thread. It waits for that work up to the given
   /// time, and returns whether its callback has been added to `due_`.

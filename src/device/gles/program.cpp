@@ -23,28 +23,37 @@ std::string log_of(GLuint object, PFNGLGETSHADERINFOLOGPROC get) {
   return log.data();
 }
 
+GLuint attach(GLuint program, GLenum stage, const char* source) {
+  const GLuint shader = gl().CreateShader(stage);
+  gl().ShaderSource(shader, 1, &source, nullptr);
+  gl().CompileShader(shader);
+  gl().AttachShader(program, shader);
+  gl().DeleteShader(shader);  // It lasts as long as it is attached.
+  return shader;
+}
+
 }  // namespace
+
+GLuint start_linking(GLuint program, const char* fragment_source) {
+  attach(program, GL_VERTEX_SHADER, kVertexShader);
+  const GLuint shader = attach(program, GL_FRAGMENT_SHADER, fragment_source);
+  gl().LinkProgram(program);
+  return shader;
+}
+
+void cover(int fragments, int width, int first_row) {
+  gl().Viewport(0, first_row, std::min(fragments, width), ((fragments - 1) / width) + 1);
+}
 
 Program::Program(Context& context, const Shader& shader)
     : context_(context),
       program_(gl().CreateProgram()),
-      result_(static_cast<int>(std::ranges::find(shader.writes, true) - shader.writes.begin())) {
-  attach(GL_VERTEX_SHADER, kVertexShader);
-  fragment_shader_ = attach(GL_FRAGMENT_SHADER, shader.source.c_str());
-  gl().LinkProgram(program_);
-}
+      fragment_shader_(start_linking(program_, shader.source.c_str())),
+      result_(static_cast<int>(std::ranges::find(shader.writes, true) - shader.writes.begin())),
+      render_targets_(shader.render_targets) {}
 
 Program::~Program() {
   context_.post([program = program_] { gl().DeleteProgram(program); });
-}
-
-GLuint Program::attach(GLenum stage, const char* source) const {
-  const GLuint shader = gl().CreateShader(stage);
-  gl().ShaderSource(shader, 1, &source, nullptr);
-  gl().CompileShader(shader);
-  gl().AttachShader(program_, shader);
-  gl().DeleteShader(shader);  // It lasts as long as it is attached.
-  return shader;
 }
 
 void Program::finish(const Shader& shader) {
@@ -57,6 +66,7 @@ void Program::finish(const Shader& shader) {
   }
   log_shader(shader, "frag");
   sizes_ = gl().GetUniformLocation(program_, "sizes");
+  first_fragment_ = gl().GetUniformLocation(program_, "first_fragment");
   row_layouts_ = gl().GetUniformLocation(program_, "row_layouts");
   gl().UseProgram(program_);
   for (int i = 0; i < std::ssize(shader.writes); ++i) {
@@ -64,21 +74,30 @@ void Program::finish(const Shader& shader) {
   }
 }
 
-void Program::draw(const Dispatch& dispatch) const {
-  const int texels = dispatch.groups_x * dispatch.groups_y;
-  if (texels == 0) return;
+void Program::draw(const Dispatch& dispatch, RenderTargets& targets) const {
+  const int fragments = dispatch.groups_x * dispatch.groups_y;
+  if (fragments == 0) return;
   Texture& result = texture_of(dispatch.bindings.at(result_));
+  if (render_targets_ > 1) {
+    return targets.fill(result, render_targets_, fragments,
+                        [&](int first) { shade(dispatch, RenderTargets::kWidth, first); });
+  }
   result.bind_as_target();
-  gl().Viewport(0, 0, std::min(texels, result.width()), ((texels - 1) / result.width()) + 1);
+  cover(fragments, result.width());
+  shade(dispatch, result.width(), 0);
+}
 
+void Program::shade(const Dispatch& dispatch, int width, int first_fragment) const {
   std::vector<GLint> row_layouts;
   for (int i = 0; i < std::ssize(dispatch.bindings); ++i) {
     Texture& texture = texture_of(dispatch.bindings[i]);
     if (i != result_) texture.bind_for_reading(i);
-    row_layouts.push_back(texture.width() - 1);
-    row_layouts.push_back(std::countr_zero(static_cast<unsigned>(texture.width())));
+    const int row = i == result_ ? width : texture.width();
+    row_layouts.push_back(row - 1);
+    row_layouts.push_back(std::countr_zero(static_cast<unsigned>(row)));
   }
   gl().UseProgram(program_);
+  gl().Uniform1i(first_fragment_, first_fragment);
   gl().Uniform2iv(row_layouts_, static_cast<GLsizei>(dispatch.bindings.size()), row_layouts.data());
   if (!dispatch.uniforms.empty()) {
     gl().Uniform1iv(sizes_, static_cast<GLsizei>(dispatch.uniforms.size()),

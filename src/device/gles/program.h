@@ -4,8 +4,15 @@
 #include <vector>
 
 #include "device/gles/context.h"
+#include "device/gles/render_targets.h"
 
 namespace tilewright::gles {
+
+/// Makes `program` draw one triangle that covers the viewport. Returns its fragment shader.
+GLuint start_linking(GLuint program, const char* fragment_source);
+
+/// Sets the viewport to `fragments` fragments, in rows of `width` from `first_row` on.
+void cover(int fragments, int width, int first_row = 0);
 
 /// Any thread may destroy one. Everything else must be called on the context's thread.
 class Program : public Pipeline {
@@ -17,16 +24,19 @@ class Program : public Pipeline {
   /// Waits for the compiler, and throws if the shader did not compile.
   void finish(const Shader& shader);
 
-  void draw(const Dispatch& dispatch) const;
+  void draw(const Dispatch& dispatch, RenderTargets& targets) const;
 
  private:
-  GLuint attach(GLenum stage, const char* source) const;
+  /// Draws into the framebuffer that is bound, whose rows have `width` texels.
+  void shade(const Dispatch& dispatch, int width, int first_fragment) const;
 
   Context& context_;
   GLuint program_;
-  GLuint fragment_shader_ = 0;
+  GLuint fragment_shader_;
   int result_ = 0;  ///< Which binding it writes.
+  int render_targets_;
   GLint sizes_ = -1;
+  GLint first_fragment_ = -1;
   GLint row_layouts_ = -1;
 };
 

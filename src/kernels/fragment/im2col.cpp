@@ -139,7 +139,9 @@ Passes multiply_unpacked(const Task& task) {
     passes.push_back(bands.copy(band));
     passes.push_back(unpacked_dot(task, bands, band, sums));
   }
-  passes.push_back(pack_sums(task, sums));
+  passes.push_back(pack_sums(task, [&](Operands& operands, const Expr& address) {
+    return operands.load_scratch(sums, address * spacing);
+  }));
   return passes;
 }
 

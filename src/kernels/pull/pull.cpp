@@ -92,12 +92,9 @@ class Puller {
     }
   }
 
-  /// Each lane's element of the main operation is the first in a row of `sums`.
-  void take_sums(const Value& sums) {
-    for (int lane = 0; lane < lanes(); ++lane) {
-      computed_[lane][task_.group.main_op.hash()] =
-          operands_.load_scratch(sums, address(lane) * sums.dim(1).expr());
-    }
+  void take_sums(const ReadSum& read_sum) {
+    for (int lane = 0; lane < lanes(); ++lane)
+      computed_[lane][task_.group.main_op.hash()] = read_sum(operands_, address(lane));
   }
 
   /// Leaves the results before `first` as they are.
@@ -195,9 +192,9 @@ Pass pull_band(const Task& task, const std::optional<Dim>& first, const Dim& end
   return puller.finish();
 }
 
-Pass pack_sums(const Task& task, const Value& sums) {
+Pass pack_sums(const Task& task, const ReadSum& read_sum) {
   Puller puller(task, "pack", task.group.root.size(), lanes_for_loops(task));
-  puller.take_sums(sums);
+  puller.take_sums(read_sum);
   puller.store();
   return puller.finish();
 }

@@ -30,8 +30,11 @@ Expr reduction_term(Operands& operands, const Value& value, Position at, const P
 Pass pull_band(const Task& task, const std::optional<Dim>& first, const Dim& end,
                const ReadOperand& read_a);
 
-/// Applies the epilogue of a contraction whose results are the first column of `sums`.
-Pass pack_sums(const Task& task, const Value& sums);
+using ReadSum = std::function<Expr(Operands& operands, const Expr& address)>;
+
+/// Applies the epilogue of a contraction that an earlier pass has summed. `read_sum` gives the sum
+/// that belongs at an address of the root.
+Pass pack_sums(const Task& task, const ReadSum& read_sum);
 
 /// Adds up a contraction whose partial sums over each split of k are the rows of `parts`, and
 /// applies its epilogue.

@@ -14,6 +14,14 @@ Values reductions_of(const Group& group) {
   return group.main_op ? Values{group.main_op} : group.reductions;
 }
 
+/// Fragments cannot share a row as a workgroup does. So a few rows of some length would leave the
+/// device idle too, and are cut into short parts.
+bool has_few_rows(const Task& task, const Value& value) {
+  const Dim steps = product(window_of(value));
+  return !task.caps.workgroups && value->body.defined() && steps.is_constant() && steps >= 256 &&
+         steps <= kLongestLoop && typical(task.group.root.shape()) <= 1024;
+}
+
 int lanes_in_vector(DType dtype) { return 16 / bytes_of(dtype); }
 
 class PartsPuller {
@@ -30,7 +38,8 @@ class PartsPuller {
     const Shape window = window_of(value);
     const Dim steps = product(window);
     const int run = alignment(steps, kMostRun);
-    const int trips = (steps <= 1 << 24 ? 1 << 9 : 1 << 16) / run;
+    const int length = has_few_rows(task_, value) ? 32 : steps <= 1 << 24 ? 1 << 9 : 1 << 16;
+    const int trips = length / run;
     const Dim vectors = ceil_div(steps, trips * run * lanes);
     const Value parts({.primitive = Primitive::input,
                        .type = {dtype, {size_, vectors * lanes}},
@@ -109,7 +118,8 @@ class PartsPuller {
 
 bool has_long_reductions(const Task& task) {
   const Values reductions = reductions_of(task.group);
-  return !reductions.empty() && product(window_of(reductions.front())) > kLongestLoop;
+  return !reductions.empty() && (product(window_of(reductions.front())) > kLongestLoop ||
+                                 has_few_rows(task, reductions.front()));
 }
 
 Passes pull_in_parts(const Task& task) {

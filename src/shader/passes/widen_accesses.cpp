@@ -22,11 +22,15 @@ void choose_widths(Syntax& kernel) {
   });
 }
 
-void ensure_one_texel(Syntax& kernel) {
+/// A fragment stores all of its texels at once, one to each render target.
+void choose_render_targets(Syntax& kernel, const Capabilities& caps) {
   for_each_statement(kernel.body, [&](const Statement& statement) {
     if (statement.kind != Kind::store) return;
-    ensure(statement.args.size() == 5 && statement.args[0].same(kernel.work_index * 4),
-           "a fragment stores its own texel, whole");
+    const int words = static_cast<int>(statement.args.size()) - 1;
+    ensure(words % 4 == 0 && words / 4 <= caps.max_render_targets &&
+               statement.args[0].same(kernel.work_index * words),
+           "a fragment stores its own texels, whole");
+    kernel.buffers[statement.id].width = words;
   });
 }
 
@@ -59,7 +63,7 @@ Block widen_block(const Syntax& kernel, Block block, Rewriter& rewrite) {
 }  // namespace
 
 void widen_accesses(Syntax& kernel, const Capabilities& caps) {
-  caps.workgroups ? choose_widths(kernel) : ensure_one_texel(kernel);
+  caps.workgroups ? choose_widths(kernel) : choose_render_targets(kernel, caps);
   Rewriter rewrite([&](const Expr& e, const Exprs& args) -> Expr {
     if (e.op() != Op::load) return {};
     const int width = kernel.buffers[e.id()].width;

@@ -143,6 +143,18 @@ class Printer : Listing {
  private:
   bool fragment() const { return caps_.language == Language::glsl_es; }
 
+  /// The binding that a fragment shader writes.
+  int result() const {
+    const auto written = std::ranges::find(kernel_.buffers, true, &BufferDeclaration::written);
+    return static_cast<int>(written - kernel_.buffers.begin());
+  }
+
+  int render_targets() const { return kernel_.buffers[result()].width / 4; }
+
+  std::string render_target(int i) const {
+    return render_targets() == 1 ? text("buffer{}", result()) : text("target{}", i);
+  }
+
   void compute_declarations(int uniforms) {
     line("#version 450");
     const auto require = [&](std::string_view name) { line("#extension GL_{} : require", name); };
@@ -202,8 +214,16 @@ class Printer : Listing {
     line("\n// {}", kernel_.name);
     if (uniforms > 0) line("uniform int sizes[{}];", uniforms);
     line("uniform ivec2 row_layouts[{}];", kernel_.buffers.size());
+    if (render_targets() > 1) line("uniform int first_fragment;");
     for (int i = 0; i < std::ssize(kernel_.buffers); ++i) {
-      line("{} buffer{};", kernel_.buffers[i].written ? "out uvec4" : "uniform usampler2D", i);
+      if (i != result()) {
+        line("uniform usampler2D buffer{};", i);
+      } else if (render_targets() == 1) {
+        line("out uvec4 buffer{};", i);
+      } else {
+        for (int j = 0; j < render_targets(); ++j)
+          line("layout(location = {}) out uvec4 {};", j, render_target(j));
+      }
     }
     line(
         "\nivec2 place(int texel, ivec2 row) {{ return ivec2(texel & row.x, texel >> row.y); "
@@ -215,10 +235,9 @@ class Printer : Listing {
 
   void fragment_indices(int uniforms) {
     for (int i = 0; i < uniforms; ++i) line("int size{0} = sizes[{0}];", i);
-    const auto result = std::ranges::find(kernel_.buffers, true, &BufferDeclaration::written);
-    line("int {} = (int(gl_FragCoord.y) << row_layouts[{}].y) + int(gl_FragCoord.x);",
-         spell(kernel_.work_index), result - kernel_.buffers.begin());
-    line("buffer{} = uvec4(0u);", result - kernel_.buffers.begin());
+    line("int {} = {}(int(gl_FragCoord.y) << row_layouts[{}].y) + int(gl_FragCoord.x);",
+         spell(kernel_.work_index), render_targets() > 1 ? "first_fragment + " : "", result());
+    for (int i = 0; i < render_targets(); ++i) line("{} = uvec4(0u);", render_target(i));
     line("if ({} >= {}) return;", spell(kernel_.work_index), spell(kernel_.count));
   }
 
@@ -258,7 +277,10 @@ class Printer : Listing {
       case Kind::when: line("if ({}) {{", first); return body(s);
       case Kind::store:
         if (!fragment()) return line("buffer{}[{}] = {};", s.id, first, stored_vector(s));
-        line("buffer{} = {};", s.id, stored_vector(s));
+        for (int i = 0; i < render_targets(); ++i) {
+          line("{} = uvec4({});", render_target(i),
+               list(std::span(s.args).subspan(1 + 4 * i, 4), spell));
+        }
         return line("return;");
       case Kind::shared_load: return declare(s, text("{}[{}]", kernel_.arrays[s.id].name, first));
       case Kind::shared_store:

@@ -54,7 +54,10 @@ PrintedKernel print(const LoweredKernel& kernel) {
                 .uniforms = static_cast<int>(uniforms.size()),
                 .invocations = syntax.invocations,
                 .subgroups = syntax.subgroups};
-  for (const BufferDeclaration& buffer : syntax.buffers) shader.writes.push_back(buffer.written);
+  for (const BufferDeclaration& buffer : syntax.buffers) {
+    shader.writes.push_back(buffer.written);
+    if (buffer.written && !caps.workgroups) shader.render_targets = buffer.width / 4;
+  }
   const auto printer = caps.language == Language::wgsl ? print_wgsl : print_glsl;
   shader.source = printer(syntax, caps, shader.uniforms, may_wrap(groups, caps));
   return {std::move(shader), uniforms, groups};

@@ -169,8 +169,11 @@ class Printer : Listing {
     const std::string local = spell(kernel_.local_index);
     if (kernel_.subgroups) {
       // Nothing says that the lanes of a subgroup have consecutive `local_invocation_index`.
-      line("let {} = i32(subgroup * {} + lane);", local,
-           may_have_wider_subgroups(caps_) ? "lanes" : text("{}u", caps_.subgroup_size));
+      // The `min` changes nothing, but lets Dawn prove that indices into workgroup memory are in
+      // bounds. Its checks would make a product on matrices take 1.4 times as long.
+      line("let {} = i32(min(subgroup * {} + lane, {}u));", local,
+           may_have_wider_subgroups(caps_) ? "lanes" : text("{}u", caps_.subgroup_size),
+           kernel_.invocations - 1);
     } else {
       line("let {} = i32(local);", local);
     }

@@ -272,6 +272,54 @@ TEST_CASE("on fragment shaders, convolution is im2col and a fused dot product of
   });
 }
 
+TEST_CASE("a block of results shares its fetches, and ragged operands are copied to whole texels") {
+  on_fragment_shaders("", [](const Device& device) {
+    const Evidence aligned =
+        multiply(device, {37, 24}, {24, 40}, {.schedule = "blocks work=4x4 direct=1"});
+    CHECK(aligned.count("panels") == 0);
+    CHECK(occurrences(aligned.source("blocks"), "texelFetch") == 8);
+    for (const Precision precision : {Precision::f32, Precision::f16}) {
+      const Evidence ragged =
+          multiply(device, {3, 9, 37}, {3, 37, 70},
+                   {.precision = precision, .schedule = "blocks work=2x8 split=4 direct=1"});
+      CHECK(ragged.count("panels") == 2);
+      CHECK(occurrences(ragged.source("blocks"), "texelFetch") == 10);
+    }
+  });
+}
+
+TEST_CASE("blocks convolve in place, and share pixels between the taps of a row") {
+  on_fragment_shaders("", [](const Device& device) {
+    // Blocks of three pixels divide the width, and their three taps see five pixels.
+    const Evidence ran = convolve_and_activate(device, {2, 5, 6, 8}, {64, 8, 3, 3},
+                                               {.schedule = "blocks work=4x4 split=2"});
+    CHECK(ran.kernels.size() == 2);
+    CHECK(occurrences(ran.source("blocks"), "texelFetch") == 5 + 3 * 4);
+    convolve(device, {3, 8, 7, 6}, {12, 4, 3, 2},
+             {.strides = {2, 1}, .dilations = {1, 2}, .pads = {2, 0, 1, 3}, .groups = 2},
+             {.schedule = "blocks work=4x4"});
+  });
+}
+
+TEST_CASE("blocks are drawn in bands, follow changing sizes, and yield if their sums do not fit") {
+  const SessionOptions options{.schedule = "blocks work=2x4 direct=1"};
+  on_fragment_shaders("", [&](const Device& device) {
+    const Tensor weights = seeded({4, 1000}, 2);
+    Graph g;
+    const auto y = g.matmul(g.input("x", DType::f32, {"rows", 4}), g.constant(weights));
+    const Session session(device, g.model({{"y", y}}), options);
+    for (const int rows : {531, 600}) {  // A band has 65,536 blocks.
+      const Tensor x = seeded({rows, 4}, rows);
+      check_equal(session.run({{"x", x}}).at("y"), naive_matmul(x, weights));
+    }
+    CHECK(session.statistics().programs == 1);
+    CHECK_THROWS(multiply(device, {8, 8}, {8, 8}, {.schedule = "blocks work=8x8"}));
+  });
+  on_fragment_shaders("binding-bytes=8192", [&](const Device& device) {
+    CHECK(multiply(device, {70, 4}, {4, 40}, options).count("blocks") == 0);
+  });
+}
+
 TEST_CASE("im2col works in bands that fit its cap, and share their shaders") {
   on_fragment_shaders("binding-bytes=8192", [](const Device& device) {
     for (const int filters : {8, 7}) {

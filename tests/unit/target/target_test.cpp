@@ -114,6 +114,7 @@ TEST_CASE("a browser's subgroups are pinned, or else taken to have their least s
 
   for (const Capabilities& varying :
        {caps_of("amd rdna-3", {true, 8, 64}),
+        caps_of("intel gen-12lp", {true, 8, 128, true}),  // Pinning would leave 64 invocations.
         caps_of("intel gen-12lp", {true, 8, 16, true}, DriverApi::direct3d)}) {
     CHECK(varying.subgroup_size == 8);
     CHECK(may_have_wider_subgroups(varying));
@@ -278,6 +279,17 @@ TEST_CASE("a fragment shader's textures are squares whose side is a power of 2")
   CHECK(make_target(facts, {.minimum_limits = true}).caps.max_binding_bytes == 64 << 20);
 }
 
+TEST_CASE("a GPU that may render in tiles is given four render targets at most") {
+  const auto render_targets = [](const char* name, int offered) {
+    DeviceFacts facts = facts_of(Backend::gles, name);
+    facts.limits.render_targets = offered;
+    return make_target(facts).caps.max_render_targets;
+  };
+  CHECK(render_targets("Apple GPU", 8) == 4);
+  CHECK(render_targets("NVIDIA H200", 16) == 8);
+  CHECK(render_targets("NVIDIA H200", 4) == 4);
+}
+
 TEST_CASE("arithmetic is trusted only where it is known to be right") {
   for (const std::string& name : named_targets()) {
     INFO(name);
@@ -290,6 +302,8 @@ TEST_CASE("arithmetic is trusted only where it is known to be right") {
   facts.driver_api = DriverApi::vulkan;
   facts.driver = "NVK";
   CHECK_FALSE(make_target(facts).caps.exact_f16_packing);
+  CHECK(make_target(facts_of(Backend::webgpu, "NVIDIA: 580.178.04")).caps.exact_f16_packing);
+  CHECK_FALSE(make_target(facts_of(Backend::webgpu, "nvidia ampere")).caps.exact_f16_packing);
 
   CHECK_FALSE(make_target(facts).caps.float_controls);
   CHECK(named_target("amd-rdna").caps.float_controls);

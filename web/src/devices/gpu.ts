@@ -27,6 +27,7 @@ export interface DeviceFacts {
     bufferBytes?: number;
     offsetAlignment?: number;
     textureSide?: number;
+    renderTargets?: number;
   };
   subgroups?: boolean;
   minSubgroupSize?: number;
@@ -62,6 +63,7 @@ export interface Shader {
   source: string;
   writes: boolean[];
   uniforms: number;
+  renderTargets: number;
 }
 
 export interface Region<Buffer> {
@@ -85,8 +87,11 @@ export type Timing = (typeof TIMINGS)[number];
 /** Uploads, then dispatches, then downloads. An upload's data is gone after the first `await`. */
 export interface Job<Buffer, Recording> {
   uploads: { to: Region<Buffer>; data: Uint8Array<ArrayBuffer> }[];
+  /** More uploads, from buffers that `stage` has filled. The job uses those up. */
+  staged?: { to: Buffer; from: Buffer }[];
   recording: Recording | null;
-  downloads: Region<Buffer>[];
+  /** A device that has `stage` fills `into`, if that is given, rather than a new array. */
+  downloads: (Region<Buffer> & { into?: Uint8Array })[];
 }
 
 export interface Outcome {
@@ -109,6 +114,8 @@ export interface Gpu<
   readonly lost: boolean;
 
   allocate(bytes: number): Buffer;
+  /** Copies `data` at once to where a later job can upload it from, if that is the quicker way. */
+  stage?(data: Uint8Array): Buffer | undefined;
   compile(shader: Shader): Promise<Pipeline>;
   record(dispatches: Dispatch<Buffer, Pipeline>[], timing: Timing): Recording;
   submit(job: Job<Buffer, Recording>): Promise<Outcome>;

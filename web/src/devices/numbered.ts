@@ -14,7 +14,7 @@ import type {
 } from "./gpu.js";
 import { WebGl } from "./webgl/device.js";
 
-/** The engine numbers what it creates, from 1 up. Devices and lent buffers get negative numbers. */
+/** The engine numbers what it creates, from 1 up. What the page makes or lends is negative. */
 export type Id = number;
 
 export function isLent(buffer: Id): boolean {
@@ -70,6 +70,14 @@ export class NumberedDevices {
     this.#resources.set(id, this.#gpu(gpu).allocate(bytes));
   }
 
+  /** The number is good until it is given to `destroy`. */
+  stage(gpu: Id, data: Uint8Array): Id | undefined {
+    const buffer = this.#gpu(gpu).stage?.(data);
+    if (!buffer) return undefined;
+    this.#resources.set(--this.#lastId, buffer);
+    return this.#lastId;
+  }
+
   async compile(gpu: Id, id: Id, shader: Shader): Promise<void> {
     this.#resources.set(id, await this.#gpu(gpu).compile(shader));
   }
@@ -92,9 +100,10 @@ export class NumberedDevices {
     this.#resources.set(id, this.#gpu(gpu).record(dispatches, timing));
   }
 
-  submit(gpu: Id, { uploads, recording, downloads }: Job<Id, Id>): Promise<Outcome> {
+  submit(gpu: Id, { uploads, staged, recording, downloads }: Job<Id, Id>): Promise<Outcome> {
     return this.#gpu(gpu).submit({
       uploads: uploads.map(({ to, data }) => ({ to: this.#region(to), data })),
+      staged: staged?.map(({ to, from }) => ({ to: this.buffer(to), from: this.buffer(from) })),
       recording: recording === null ? null : (this.#resources.get(recording) as Resource),
       downloads: downloads.map(this.#region),
     });

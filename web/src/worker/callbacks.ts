@@ -20,7 +20,7 @@ export function call<T>(start: (done: Done<T>) => void, itsReport: Report = () =
   }).finally(() => unanswered.delete(abandon));
 }
 
-function errorOf({ kind: number, message }: NonNullable<Failure>): TilewrightError {
+export function errorOf({ kind: number, message }: NonNullable<Failure>): TilewrightError {
   const kind = ERROR_KINDS[number];
   return new TilewrightError(kind, kind === "internal" ? message : inJavaScriptTerms(message));
 }

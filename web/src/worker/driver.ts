@@ -9,10 +9,13 @@ import { report, resume } from "./callbacks.js";
 /** Enough to keep every core compiling, and few enough that starting them holds up no frame. */
 const MOST_COMPILING = 32;
 
+export type Staged = NonNullable<Job<Id, Id>["staged"]>;
+
 let lastId = 0;
 
 export class PeerDriver implements Driver {
   #lastJob = Promise.resolve();
+  #staged: Staged = [];
 
   constructor(
     readonly device: Description,
@@ -38,7 +41,8 @@ export class PeerDriver implements Driver {
   }
 
   submit(job: Job<Id, Id>, next: Continuation): void {
-    const parts = inParts(job).map((part) => this.devices("submit", this.device.id, part));
+    const whole = { ...job, staged: this.#staged.splice(0) };
+    const parts = inParts(whole).map((part) => this.devices("submit", this.device.id, part));
     // Jobs complete in order.
     const settled = Promise.allSettled([this.#lastJob, ...parts]);
     const work = settled.then(async () => (await Promise.all(parts)).pop());
@@ -49,6 +53,18 @@ export class PeerDriver implements Driver {
   async write(buffer: Id, data: Uint8Array<ArrayBuffer>): Promise<void> {
     const uploads = [{ to: { buffer, offset: 0, bytes: data.length }, data }];
     await this.devices("submit", this.device.id, { uploads, recording: null, downloads: [] });
+  }
+
+  /**
+   * Calls `work`, whose first job also uploads the inputs that are in `staged` by then. If it submits
+   * none at once, they get a job of their own. Returns its result, and the end of that job.
+   */
+  withStaged<T>(staged: Staged, work: () => T): [T, Promise<unknown>?] {
+    this.#staged = staged;
+    const result = work();
+    if (staged.length === 0) return [result];
+    const job = { uploads: [], staged: staged.splice(0), recording: null, downloads: [] };
+    return [result, this.devices("submit", this.device.id, job)];
   }
 
   /** The first `bytes` of a buffer, likewise. */

@@ -1,10 +1,10 @@
 // Large inputs and outputs go between the page and the device without passing through the engine's
 // memory, which would copy each twice more, and never shrinks.
 import { type Id, isLent } from "../devices/numbered.js";
-import type { Held, Session, Value } from "../engine.js";
+import type { Failure, Held, Session, Value } from "../engine.js";
 import { bytesPerElement, TYPES } from "../types.js";
-import { call } from "./callbacks.js";
-import type { PeerDriver } from "./driver.js";
+import { call, errorOf } from "./callbacks.js";
+import type { PeerDriver, Staged } from "./driver.js";
 
 /** Below this, the copies cost less than a job of the tensor's own does. */
 const LARGE_BYTES = 1 << 20;
@@ -47,17 +47,20 @@ export class Transfers {
   async feeding<T>(feeds: Value<Held>[], work: (feeds: Value<Held>[]) => Promise<T>): Promise<T> {
     const reserved: Held[] = [];
     const writes: Promise<void>[] = [];
-    const placed = feeds.map((feed) => {
+    const staged: Staged = [];
+    const place = (feed: Value<Held>) => {
       const room = this.#reserve(feed);
-      if (!room?.buffer || !room.held || !feed.bytes) return feed;
+      if (!room?.buffer || !room.held) return feed;
       reserved.push(room.held);
-      writes.push(this.driver.write(room.buffer, feed.bytes));
+      if (feed.staged) staged.push({ to: room.buffer, from: feed.staged });
+      if (feed.bytes) writes.push(this.driver.write(room.buffer, feed.bytes));
       return room;
-    });
-    const working = work(placed);
+    };
+    const start = async () => work(feeds.map(place));
+    const [working, uploading] = this.driver.withStaged(staged, start);
     for (const held of reserved) held.delete();
-    await Promise.allSettled([working, ...writes]);
-    await Promise.all(writes);
+    await Promise.allSettled([working, uploading, ...writes]);
+    await Promise.all([uploading, ...writes]);
     return working;
   }
 
@@ -73,14 +76,16 @@ export class Transfers {
     }
   }
 
-  /** An input takes the usual way if it needs several buffers, or the device has no room. */
+  /** Unless it is staged, an input takes the usual way if it needs several buffers or has no room. */
   #reserve(feed: Value<Held>): Value<Held> | undefined {
     let room: Value<Held> | undefined;
-    if (feed.bytes && feed.bytes.length >= LARGE_BYTES) {
-      this.session.reserve(feed, (_, reserved) => {
-        room = reserved;
+    let failure: Failure = null;
+    if (feed.staged || (feed.bytes && feed.bytes.length >= LARGE_BYTES)) {
+      this.session.reserve(feed, (...answer) => {
+        [failure, room] = answer;
       });
     }
+    if (failure && feed.staged) throw errorOf(failure);
     if (room?.buffer) return room;
     room?.held?.delete();
     return undefined;

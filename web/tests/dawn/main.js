@@ -5,7 +5,8 @@ import { create, globals } from "webgpu";
 
 const { inputs, precision, adapter } = JSON.parse(readFileSync("job.json"));
 Object.assign(globalThis, globals);
-navigator.gpu = create(adapter.unflagged ? [] : ["enable-dawn-features=allow_unsafe_apis"]);
+const toggles = `allow_unsafe_apis${adapter.printsSpirv ? ",dump_shaders" : ""}`;
+navigator.gpu = create(adapter.unflagged ? [] : [`enable-dawn-features=${toggles}`]);
 const engine = new URL(import.meta.resolve("tilewright/engine.wasm"));
 env.wasm.url = URL.createObjectURL(await openAsBlob(engine));
 

@@ -3,6 +3,7 @@ import { TilewrightError } from "../../error.js";
 import type { DeviceFacts, Dispatch, Gpu, Job, Outcome, Resource, Shader, Timing } from "../gpu.js";
 import { until } from "../pause.js";
 import { Program } from "./program.js";
+import { RenderTargets } from "./targets.js";
 import { Texture } from "./texture.js";
 
 interface Draws extends Resource {
@@ -26,12 +27,14 @@ export class WebGl implements Gpu<Texture, Program, Draws> {
   readonly facts: DeviceFacts;
   readonly #gl: WebGL2RenderingContext;
   readonly #largestSide: number;
+  readonly #targets: RenderTargets;
   /** The last errors that were found. They may be those of any job that was then under way. */
   #errors: GLenum[] = [];
 
   constructor(powerPreference?: WebGLPowerPreference) {
     const gl = createContext(powerPreference);
     this.#gl = gl;
+    this.#targets = new RenderTargets(gl);
     const unmasked = gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL;
     const name: string = gl.getParameter(unmasked ?? gl.RENDERER);
     this.info = { backend: "webgl" as const, name };
@@ -43,6 +46,7 @@ export class WebGl implements Gpu<Texture, Program, Draws> {
       limits: {
         bindings: gl.getParameter(gl.MAX_TEXTURE_IMAGE_UNITS),
         textureSide: this.#largestSide,
+        renderTargets: gl.getParameter(gl.MAX_DRAW_BUFFERS),
       },
     };
   }
@@ -60,7 +64,7 @@ export class WebGl implements Gpu<Texture, Program, Draws> {
     const gl = this.#gl;
     const parallel = gl.getExtension("KHR_parallel_shader_compile");
     try {
-      const program = new Program(gl, shader);
+      const program = new Program(gl, shader, this.#targets);
       await this.#finished();
       if (parallel) {
         await until(() => gl.getProgramParameter(program.handle, parallel.COMPLETION_STATUS_KHR));
@@ -81,7 +85,9 @@ export class WebGl implements Gpu<Texture, Program, Draws> {
     const earlier = this.#errors;
     for (const { to, data } of uploads) to.buffer.upload(to.offset, data);
     const milliseconds: number[] = [];
-    for (const dispatch of recording?.dispatches ?? []) {
+    for (const [i, dispatch] of (recording?.dispatches ?? []).entries()) {
+      // At each power of 2, so that the GPU starts while the rest are being drawn.
+      if (i >= 4 && (i & (i - 1)) === 0) this.#gl.flush();
       if (recording?.timed) milliseconds.push(this.#timeOf(dispatch));
       else dispatch.pipeline.draw(dispatch);
     }

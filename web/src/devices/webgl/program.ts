@@ -1,13 +1,9 @@
 // A pipeline as a fragment shader, and a dispatch as a draw that covers its result.
 import { TilewrightError } from "../../error.js";
 import type { Dispatch, Resource, Shader } from "../gpu.js";
+import type { RenderTargets } from "./targets.js";
 import type { Texture } from "./texture.js";
-
-/** One triangle that covers the viewport. */
-const VERTEX_SHADER = `#version 300 es
-void main() {
-  gl_Position = vec4(gl_VertexID == 1 ? 3.0 : -1.0, gl_VertexID == 2 ? 3.0 : -1.0, 0.0, 1.0);
-}`;
+import { cover, startLinking } from "./triangle.js";
 
 export class Program implements Resource {
   readonly handle: WebGLProgram;
@@ -15,20 +11,18 @@ export class Program implements Resource {
   /** Which binding it writes. */
   readonly #result: number;
   #sizes: WebGLUniformLocation | null = null;
+  #firstFragment: WebGLUniformLocation | null = null;
   #rowLayouts: WebGLUniformLocation | null = null;
 
   /** Starts compiling. */
   constructor(
     private readonly gl: WebGL2RenderingContext,
     private readonly shader: Shader,
+    private readonly targets: RenderTargets,
   ) {
     this.handle = gl.createProgram();
     this.#result = shader.writes.indexOf(true);
-    this.#stages = [
-      this.#attach(gl.VERTEX_SHADER, VERTEX_SHADER),
-      this.#attach(gl.FRAGMENT_SHADER, shader.source),
-    ];
-    gl.linkProgram(this.handle);
+    this.#stages = startLinking(gl, this.handle, shader.source);
   }
 
   /** Waits for the compiler, and throws if the shader did not compile. */
@@ -45,6 +39,7 @@ export class Program implements Resource {
       );
     }
     this.#sizes = gl.getUniformLocation(handle, "sizes");
+    this.#firstFragment = gl.getUniformLocation(handle, "first_fragment");
     this.#rowLayouts = gl.getUniformLocation(handle, "row_layouts");
     gl.useProgram(handle);
     for (const i of this.shader.writes.keys()) {
@@ -52,22 +47,18 @@ export class Program implements Resource {
     }
   }
 
-  draw({ bindings, uniforms, groupsX, groupsY }: Dispatch<Texture, Program>): void {
-    const { gl } = this;
-    const texels = groupsX * groupsY;
-    if (texels === 0) return;
-    const result = bindings[this.#result].buffer;
+  draw(dispatch: Dispatch<Texture, Program>): void {
+    const fragments = dispatch.groupsX * dispatch.groupsY;
+    if (fragments === 0) return;
+    const result = dispatch.bindings[this.#result].buffer;
+    const { renderTargets } = this.shader;
+    if (renderTargets > 1) {
+      this.targets.fill(result, renderTargets, fragments, this.#shade.bind(this, dispatch));
+      return;
+    }
     result.bindAsTarget();
-    gl.viewport(0, 0, Math.min(texels, result.width), Math.ceil(texels / result.width));
-
-    const rowLayouts = bindings.flatMap(({ buffer }, i) => {
-      if (i !== this.#result) buffer.bindForReading(i);
-      return [buffer.width - 1, Math.log2(buffer.width)];
-    });
-    gl.useProgram(this.handle);
-    gl.uniform2iv(this.#rowLayouts, rowLayouts);
-    if (uniforms.length > 0) gl.uniform1iv(this.#sizes, uniforms);
-    gl.drawArrays(gl.TRIANGLES, 0, 3);
+    cover(this.gl, fragments, result.width);
+    this.#shade(dispatch, result.width, 0);
   }
 
   destroy(): void {
@@ -75,12 +66,18 @@ export class Program implements Resource {
     for (const stage of this.#stages) this.gl.deleteShader(stage);
   }
 
-  #attach(type: GLenum, source: string): WebGLShader {
+  /** Draws into the framebuffer that is bound, whose rows have `width` texels. */
+  #shade({ bindings, uniforms }: Dispatch<Texture, Program>, width: number, firstFragment: number) {
     const { gl } = this;
-    const stage = gl.createShader(type) as WebGLShader;
-    gl.shaderSource(stage, source);
-    gl.compileShader(stage);
-    gl.attachShader(this.handle, stage);
-    return stage;
+    const rowLayouts = bindings.flatMap(({ buffer }, i) => {
+      if (i !== this.#result) buffer.bindForReading(i);
+      const row = i === this.#result ? width : buffer.width;
+      return [row - 1, Math.log2(row)];
+    });
+    gl.useProgram(this.handle);
+    gl.uniform1i(this.#firstFragment, firstFragment);
+    gl.uniform2iv(this.#rowLayouts, rowLayouts);
+    if (uniforms.length > 0) gl.uniform1iv(this.#sizes, uniforms);
+    gl.drawArrays(gl.TRIANGLES, 0, 3);
   }
 }

@@ -16,8 +16,14 @@ export class Backlog {
   #milliseconds = 0;
 
   /** Takes account of a job, and says whether to wait for it. */
-  mustWaitFor({ uploads, recording, downloads }: Job<StorageBuffer, Recording>): boolean {
+  mustWaitFor({
+    uploads,
+    staged = [],
+    recording,
+    downloads,
+  }: Job<StorageBuffer, Recording>): boolean {
     for (const { data } of uploads) this.#bytes += data.length;
+    for (const { from } of staged) this.#bytes += from.bytes;
     // The engine sizes its submissions by their times, so each recording must be measured once.
     if (recording && recording.timing !== "none") {
       this.#milliseconds += Math.max(recording.milliseconds ?? Infinity, 1);

@@ -1,5 +1,5 @@
-// Bind groups and uniforms, which the recordings of a device share. A decoder records anew for each
-// token, but most of its dispatches bind what they did for the last one, and differ in uniforms.
+// Bind groups and uniforms, which the recordings of a device share. Each new size of input
+// records anew, but most dispatches bind what they did for the last one, and differ in uniforms.
 import type { DeviceBuffer, Dispatch } from "../gpu.js";
 import type { Pipeline } from "./pipeline.js";
 

@@ -8,15 +8,20 @@ import { Bindings, type Dispatches, type StorageBuffer } from "./bindings.js";
 import { compile, type Pipeline } from "./pipeline.js";
 import { Readback, type Span } from "./readback.js";
 import { Recording } from "./recording.js";
+import { MOST_STAGED_BYTES, StagingPool, stage } from "./staging.js";
 import { millisecondsIn, Stopwatch, timeEach } from "./timing.js";
 
 /** How long a browser may take to report the loss of a device. */
 const LOSS_MILLISECONDS = 5000;
 
+/** The dispatches in the first part of a recording. Each later part has twice as many. */
+const FIRST_PART = 8;
+
 export class WebGpu implements Gpu<StorageBuffer, Pipeline, Recording> {
   readonly info;
   readonly facts;
   readonly #readback;
+  readonly #uploads;
   readonly #bindings;
   readonly #backlog = new Backlog();
   readonly #stopwatch?: Stopwatch;
@@ -26,6 +31,7 @@ export class WebGpu implements Gpu<StorageBuffer, Pipeline, Recording> {
     this.info = infoOf(device);
     this.facts = factsOf(device);
     this.#readback = new Readback(device);
+    this.#uploads = new StagingPool(device, GPUBufferUsage.MAP_WRITE | GPUBufferUsage.COPY_SRC);
     this.#bindings = new Bindings(device);
     if (device.features.has("timestamp-query")) this.#stopwatch = new Stopwatch(device, 1);
     device.lost.then(({ message, reason }) => {
@@ -45,6 +51,15 @@ export class WebGpu implements Gpu<StorageBuffer, Pipeline, Recording> {
     return { bytes, gpuBuffer, fault, destroy: () => gpuBuffer.destroy() };
   }
 
+  stage(data: Uint8Array): StorageBuffer | undefined {
+    if (data.length > MOST_STAGED_BYTES) return undefined;
+    try {
+      return stage(this.#uploads, data);
+    } catch {
+      return undefined; // There is no memory to map, or the device is lost. The run will tell.
+    }
+  }
+
   compile(shader: Shader): Promise<Pipeline> {
     return this.#checked([], () => compile(this.device, shader));
   }
@@ -58,39 +73,68 @@ export class WebGpu implements Gpu<StorageBuffer, Pipeline, Recording> {
   }
 
   async #run(job: Job<StorageBuffer, Recording>): Promise<Outcome> {
-    const { device } = this;
-    const { uploads, recording } = job;
+    const { uploads, staged = [] } = job;
     for (const { to, data } of uploads) {
-      device.queue.writeBuffer(to.buffer.gpuBuffer, to.offset, wordsOf(data, 4));
+      this.device.queue.writeBuffer(to.buffer.gpuBuffer, to.offset, wordsOf(data, 4));
     }
-    const encoder = device.createCommandEncoder();
+    const encoder = this.device.createCommandEncoder();
+    for (const { to, from } of staged) {
+      encoder.copyBufferToBuffer(from.gpuBuffer, 0, to.gpuBuffer, 0, from.bytes);
+    }
+    const outcome = this.#dispatch(job, encoder);
+    for (const { from } of staged) from.destroy();
+    return outcome;
+  }
+
+  /** Submits the encoder's commands, and then the rest of the job, before it first waits. */
+  async #dispatch(job: Job<StorageBuffer, Recording>, encoder: GPUCommandEncoder) {
+    const { device } = this;
+    const { recording } = job;
+    const lastTime = recording?.milliseconds ? [recording.milliseconds] : [];
     if (!this.#backlog.mustWaitFor(job)) {
-      recording?.encode(encoder.beginComputePass());
-      device.queue.submit([encoder.finish()]);
-      return {
-        downloads: [],
-        milliseconds: recording?.milliseconds ? [recording.milliseconds] : [],
-      };
+      device.queue.submit([this.#encode(recording, encoder).finish()]);
+      return { downloads: [], milliseconds: lastTime };
     }
     const spans = job.downloads.map((region) => ({
       ...region,
       gpuBuffer: region.buffer.gpuBuffer,
     }));
-    if (recording?.timing === "whole") return this.#timeWhole(encoder, recording, spans);
-    const times = recording?.timing === "each" ? timeEach(device, recording, this.#readback) : [];
-    if (recording?.timing === "none") recording.encode(encoder.beginComputePass());
-    const copies = this.#readback.submit(encoder, spans);
-    const [downloads, milliseconds] = await Promise.all([copies, times]);
-    return { downloads, milliseconds };
+    if (recording?.timing === "each") {
+      device.queue.submit([encoder.finish()]);
+      const times = timeEach(device, recording, this.#readback);
+      const copies = this.#readback.submit(device.createCommandEncoder(), spans);
+      const [downloads, milliseconds] = await Promise.all([copies, times]);
+      return { downloads, milliseconds };
+    }
+    if (recording?.isDueForTiming()) return this.#timeWhole(recording, encoder, spans);
+    const downloads = await this.#readback.submit(this.#encode(recording, encoder), spans);
+    return { downloads, milliseconds: lastTime };
+  }
+
+  /**
+   * Submits a recording in parts, so that the GPU works on one while the next is being encoded and
+   * checked. The first goes into `encoder`. Returns that of the last, for the caller to submit.
+   */
+  #encode(recording: Recording | null, encoder: GPUCommandEncoder, stopwatch?: Stopwatch) {
+    const count = recording?.dispatches.length ?? 0;
+    for (let first = 0, length = FIRST_PART; ; first += length, length *= 2) {
+      const isLast = first + 1.5 * length >= count;
+      const timestampWrites = stopwatch?.writes(0, first === 0, isLast);
+      const end = isLast ? count : first + length;
+      recording?.encode(encoder.beginComputePass({ timestampWrites }), first, end);
+      if (isLast) return encoder;
+      this.device.queue.submit([encoder.finish()]);
+      encoder = this.device.createCommandEncoder();
+    }
   }
 
   /** The page's clock is the second choice, as it also counts the browser's delay in reporting. */
-  async #timeWhole(encoder: GPUCommandEncoder, recording: Recording, spans: Span[]) {
+  async #timeWhole(recording: Recording, first: GPUCommandEncoder, spans: Span[]) {
     const stopwatch = this.#stopwatch;
-    recording.encode(stopwatch?.beginPass(encoder) ?? encoder.beginComputePass());
-    if (stopwatch) spans.push(stopwatch.resolve(encoder));
     const start = performance.now();
-    const downloads = await this.#readback.submit(encoder, spans);
+    const last = this.#encode(recording, first, stopwatch);
+    if (stopwatch) spans.push(stopwatch.resolve(last));
+    const downloads = await this.#readback.submit(last, spans);
     const [measured] = stopwatch ? millisecondsIn(downloads.pop() as Uint8Array) : [];
     recording.milliseconds = Math.min(measured || Infinity, performance.now() - start);
     return { downloads, milliseconds: [recording.milliseconds] };
@@ -142,8 +186,9 @@ export class WebGpu implements Gpu<StorageBuffer, Pipeline, Recording> {
   }
 }
 
-function* buffersOf({ uploads, recording, downloads }: Job<StorageBuffer, Recording>) {
+function* buffersOf({ uploads, staged = [], recording, downloads }: Job<StorageBuffer, Recording>) {
   for (const { to } of uploads) yield to.buffer;
+  for (const { to } of staged) yield to;
   for (const { bindings } of recording?.dispatches ?? [])
     yield* bindings.map((each) => each.buffer);
   for (const { buffer } of downloads) yield buffer;

@@ -1,10 +1,15 @@
 import type { Resource, Timing } from "../gpu.js";
 import { type Bindings, type Dispatches, UNIFORM_BYTES } from "./bindings.js";
 
+/** Once a recording has been timed this often, a short one is timed only once in as many runs. */
+const TIMED_RUNS = 64;
+const SHORT_MILLISECONDS = 5;
+
 /** WebGPU's command buffers run only once, so this keeps the dispatches and encodes them again. */
 export class Recording implements Resource {
   /** How long it took when it was last waited for. */
   milliseconds?: number;
+  #waits = 0;
   readonly #uniforms: Int32Array<ArrayBuffer>;
 
   constructor(
@@ -18,6 +23,13 @@ export class Recording implements Resource {
     for (const [i, { uniforms }] of dispatches.entries()) {
       if (uniforms.length > 0) this.#uniforms.set(uniforms, i * stride);
     }
+  }
+
+  /** Whether to time a run that is waited for. Reading timestamps takes the host some time. */
+  isDueForTiming(): boolean {
+    const isShort = (this.milliseconds ?? Infinity) < SHORT_MILLISECONDS;
+    const wait = this.#waits++;
+    return this.timing === "whole" && (!isShort || wait < TIMED_RUNS || wait % TIMED_RUNS === 0);
   }
 
   /** Encodes dispatches `first` up to `end`, and ends the pass. Submit it before any other's. */

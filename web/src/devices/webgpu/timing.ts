@@ -13,14 +13,14 @@ export class Stopwatch {
     this.#results = device.createBuffer({ size: 16 * passes, usage });
   }
 
-  beginPass(encoder: GPUCommandEncoder, index = 0): GPUComputePassEncoder {
-    return encoder.beginComputePass({
-      timestampWrites: {
-        querySet: this.#querySet,
-        beginningOfPassWriteIndex: 2 * index,
-        endOfPassWriteIndex: 2 * index + 1,
-      },
-    });
+  /** What a pass writes to time span `index`, which may start in one pass and end in another. */
+  writes(index: number, starts = true, ends = true): GPUComputePassTimestampWrites | undefined {
+    if (!starts && !ends) return undefined;
+    return {
+      querySet: this.#querySet,
+      beginningOfPassWriteIndex: starts ? 2 * index : undefined,
+      endOfPassWriteIndex: ends ? 2 * index + 1 : undefined,
+    };
   }
 
   /** Where the encoder leaves the timestamps, which `millisecondsIn` reads. */
@@ -71,7 +71,8 @@ async function byTimestamps(
   const stopwatch = new Stopwatch(device, passes);
   const encoder = device.createCommandEncoder();
   for (let i = 0; i < passes; i++) {
-    recording.encode(stopwatch.beginPass(encoder, i), first + i, first + i + 1);
+    const pass = encoder.beginComputePass({ timestampWrites: stopwatch.writes(i) });
+    recording.encode(pass, first + i, first + i + 1);
   }
   const [timestamps] = await readback.submit(encoder, [stopwatch.resolve(encoder)]);
   stopwatch.destroy();
