@@ -1,4 +1,4 @@
-"""Times Tilewright, through the commands on PATH."""
+"""Times Tilewright, through the commands on PATH or through its npm package."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from dawn import Node
 from profiles import by_kernel
 from workers import Figures
 from workload import Workload
@@ -72,9 +73,46 @@ class Engine:
 
     def append_profile(self, path: Path) -> None:
         """Writes the time of each kind of kernel, slowest first."""
-        dispatches = self.command("profile")["dispatches"]
-        total = sum(each["ms"] for each in dispatches)
+        dispatches = self.dispatches()
+        total = sum(ms for _, _, ms in dispatches)
         title = f"{self.workload} {self.precision} {self.backend}: {total:.4f} ms"
-        lines = by_kernel((each["kernel"], each["nodes"], each["ms"]) for each in dispatches)
         with path.open("a") as file:
-            print(title, *lines, "", sep="\n", file=file)
+            print(title, *by_kernel(dispatches), "", sep="\n", file=file)
+
+    def dispatches(self) -> list[tuple[str, list[str], float]]:
+        """The kernel, the nodes and the time of each."""
+        profile = self.command("profile")["dispatches"]
+        return [(each["kernel"], each["nodes"], each["ms"]) for each in profile]
+
+
+class DawnEngine(Engine):
+    """The npm package. As the peers do, it copies the output into an array that is used again."""
+
+    def command(self, verb: str, *options: object, **variables: str) -> Figures:
+        raise RuntimeError(f"only the native back ends are timed with {verb} {options}")
+
+    def start(self, runs: int) -> Node:
+        inputs = []
+        for name, array in np.load(self.workload.inputs).items():
+            if not (file := self.workload.folder / f"{name}.bin").exists():
+                array.tofile(file)
+            inputs.append({"name": name, "type": array.dtype, "dims": array.shape, "file": file})
+        job = {"precision": self.precision, "inputs": inputs, "runs": runs}
+        return Node(self.backend, self.workload.model, **job)
+
+    def finish(self, node: Node) -> Figures:
+        figures = node.figures(self.timeout)
+        output = np.fromfile(node.output, np.float32).reshape(self.workload.expected().shape)
+        figures |= {
+            "backend": self.backend,
+            "driver": "Dawn",
+            "dispatches": len(figures["profile"]),
+        }
+        return figures | self.workload.check(self.precision, output)
+
+    def bench(self, runs: int, *options: str) -> Figures:
+        return super().bench(runs, *options) if options else self.finish(self.start(runs))
+
+    def dispatches(self) -> list[tuple[str, list[str], float]]:
+        profile = self.bench(1)["profile"]
+        return [(each["kernel"], each["nodes"], each["milliseconds"]) for each in profile]

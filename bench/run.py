@@ -13,8 +13,9 @@ import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import dawn
 import onnxscript  # noqa: F401  Imported once here, and not in each forked exporter.
-from engine import Engine
+from engine import DawnEngine, Engine
 from entries import DEFAULT_SUITE, ENTRIES
 from peers import PEERS
 from table import Row, describe, table
@@ -46,7 +47,7 @@ def parse_options() -> argparse.Namespace:
     add_list("--entries", list(ENTRIES), ",".join(DEFAULT_SUITE))
     add_list("--files", ["float", "int8"], "float")
     add_list("--precisions", ["f32", "f16"], "f32,f16")
-    add_list("--backends", ["vulkan", "webgpu", "gles"], "vulkan")
+    add_list("--backends", ["vulkan", "webgpu", "gles", *dawn.BACKENDS], "vulkan")
     add_list("--peers", [*PEERS, "baseline"], "eager,graph,copy,baseline")
     add = parser.add_argument
     add("--batches", type=lambda s: [int(n) for n in s.split(",")], default="1,32", help="sizes")
@@ -89,7 +90,8 @@ def measure(workload: Workload, precision: str, worker: Worker, options: argpars
 
     ours = {}
     for backend in options.backends:
-        engine = Engine(workload, backend, precision, options.timeout)
+        kind = DawnEngine if backend in dawn.BACKENDS else Engine
+        engine = kind(workload, backend, precision, options.timeout)
         figures = ours[backend] = noted(backend, attempt(engine.bench, options.runs))
         if "baseline" in options.peers and precision == "f32":
             baseline = attempt(engine.bench, options.runs, "--baseline")

@@ -25,14 +25,17 @@ def speedup(row: Row, backend: str, peer: str) -> float | None:
 def describe(row: Row, backend: str) -> str:
     ours = row["tilewright"][backend]
     title = f"{row['entry']}-{row['size']}{'-int8' if row['int8'] else ''}"
-    line = f"{title:20}{row['precision']:4}{backend:7}"
+    line = f"{title:20}{row['precision']:4}{backend:10}"
     if "failed" in ours:
         line += "FAILED"
     else:
         check = f"{ours['error']:.1e}" if row["precision"] == "f32" else f"{ours['cosine']:.5f}"
         line += f"{'ok' if ours['right'] else 'WRONG':6}{check:8}"
         line += f"{ours['latency_ms']:8.3f}{ours['device_ms']:8.3f}{ours['dispatches']:5}"
-        line += f"{ours['peak_memory_bytes'] / 2**20:6.0f}{ours['first_answer_ms']:6.0f}"
+        memory = f"{ours['peak_memory_bytes'] / 2**20:.0f}" if "peak_memory_bytes" in ours else ""
+        line += f"{memory:>6}{ours['first_answer_ms']:6.0f}"
+        if "fresh_output_ms" in ours:
+            line += f"  fresh output {ours['fresh_output_ms']:.3f}"
         if row["entry"] == "matmul":
             operations = MatmulChain.PRODUCTS * 2 * row["size"] ** 3
             line += f"  {operations / ours['latency_ms'] / 1e9:.1f} TFLOP/s"
@@ -81,6 +84,6 @@ def table(rows: list[Row], peers: list[str]) -> str:
     devices = sorted(
         {f"{f['device']}, {f['backend']}, {f['driver']}" for f in ours if "device" in f}
     )
-    heading = f"{'':31}{'check':14}{'host ms':>8}{'gpu ms':>8}{'disp':>5}{'MiB':>6}{'first':>6}"
+    heading = f"{'':34}{'check':14}{'host ms':>8}{'gpu ms':>8}{'disp':>5}{'MiB':>6}{'first':>6}"
     lines = [describe(row, backend) for row in rows for backend in row["tilewright"]]
     return "\n".join([*devices, f"{heading}  peer ms (speed-up)", *lines, *means(rows, peers)])
