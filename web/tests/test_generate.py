@@ -78,6 +78,24 @@ def test_the_cache_stays_on_the_gpu_and_outgrows_its_spare_rows(tab, layout):
     assert bytes_read < 40 * 4 * decoders.VOCABULARY, "not even the logits leave the GPU"
 
 
+@only_webgpu
+def test_tokens_replay_one_recording(tab):
+    reference = save_decoder("genai")
+    answer, recordings = tab.evaluate(f"""{OPEN}
+        const {{ WebGpu }} = await import("/tilewright/devices/webgpu/device.js");
+        const answer = await all(generator.generate({PROMPT}, {{ maxTokens: 6 }}));
+        let recordings = 0;
+        const {{ record }} = WebGpu.prototype;
+        WebGpu.prototype.record = function (...given) {{
+          recordings++;
+          return record.apply(this, given);
+        }};
+        answer.push(...await all(generator.generate([], {{ maxTokens: 12 }})));
+        return [answer, recordings];""")
+    assert answer == reference.greedy(PROMPT, 18)
+    assert recordings <= 4
+
+
 def test_it_ends_at_a_stop_token_or_when_the_caller_does(tab, counter):
     stopped, cancelled, tokens, again = tab.evaluate(f"""{OPEN}
         const stopped = await all(generator.generate([1, 2], {{ stopTokens: [5n, 8] }}));

@@ -53,11 +53,15 @@ export class WebGpu implements Gpu<StorageBuffer, Pipeline, Recording> {
 
   stage(data: Uint8Array): StorageBuffer | undefined {
     if (data.length > MOST_STAGED_BYTES) return undefined;
+    let staged: StorageBuffer | undefined;
+    this.device.pushErrorScope("out-of-memory");
     try {
-      return stage(this.#uploads, data);
+      staged = stage(this.#uploads, data);
     } catch {
-      return undefined; // There is no memory to map, or the device is lost. The run will tell.
+      // There is no memory to map, or the device is lost. The run will tell.
     }
+    const fault = this.#popErrorScope();
+    return staged && { ...staged, fault };
   }
 
   compile(shader: Shader): Promise<Pipeline> {
@@ -188,7 +192,7 @@ export class WebGpu implements Gpu<StorageBuffer, Pipeline, Recording> {
 
 function* buffersOf({ uploads, staged = [], recording, downloads }: Job<StorageBuffer, Recording>) {
   for (const { to } of uploads) yield to.buffer;
-  for (const { to } of staged) yield to;
+  for (const { to, from } of staged) yield* [to, from];
   for (const { bindings } of recording?.dispatches ?? [])
     yield* bindings.map((each) => each.buffer);
   for (const { buffer } of downloads) yield buffer;

@@ -52,7 +52,7 @@ export function stage(pool: StagingPool, data: Uint8Array): StorageBuffer {
       () => gpuBuffer.destroy(),
     );
   };
-  return { gpuBuffer, bytes, fault: Promise.resolve(null), destroy };
+  return { gpuBuffer, bytes, destroy };
 }
 
 /** An array whose pages the system has provided already. */
