@@ -25,8 +25,11 @@ constexpr int kMostSplit = 16;
 constexpr double kSmallProduct = 1 << 21;
 constexpr double kLeastGain = 2e6;
 
+// As shares of the time of a plain product that has one texel in each row of its result.
+constexpr double kGather = 1;  // To work out the address of an element of a patch, and its guard.
+constexpr double kCopy = 0.5;
+
 // Each of these takes as long as that many fetches, on an H200.
-constexpr double kGather = 2;      // To work out the address of a texel of a patch, and its guard.
 constexpr double kStore = 10;      // To store a texel.
 constexpr double kDraw = 160'000;  // To start a draw, and to wait for the one before it.
 
@@ -99,14 +102,14 @@ std::optional<std::string> why_invalid(const FragmentSchedule& s, const MatmulPr
 
 double cost(const FragmentSchedule& s, const MatmulProblem& p, const Target& target) {
   if (s.form == Form::blocks) return cost_of_blocks(s, p, target);
-  const double rows = 1.0 * p.batch * p.m;
-  const double texels = rows * ceil_ratio(1.0 * p.n, kTexelLanes);
+  const double across = ceil_ratio(1.0 * p.n, kTexelLanes);
   const double steps = ceil_ratio(1.0 * p.k, depth_of_step(p));
-  const double of_a = 1 + (p.gathers ? kGather : 0);
   const double of_b = kTexelLanes * (p.b_along_k || p.n % kTexelLanes != 0 ? 4 : 1);
-  if (s.form == Form::pull) return draw_cost(texels, steps * (of_a + of_b), target);
-  const double packed =
-      draw_cost(rows * steps, of_a, target) + draw_cost(texels, steps * (1 + of_b), target);
+  const double plain = draw_cost(across * p.batch * p.m, steps * (1 + of_b), target);
+  const double gather = p.gathers ? kGather : 0;
+  if (s.form == Form::pull) return plain * (1 + gather);
+  // A copy gathers each element once, for all the texels of a row of the result.
+  const double packed = plain * (1 + (gather + kCopy) / across);
   return s.form == Form::unpacked ? kTexelLanes * packed : packed;
 }
 

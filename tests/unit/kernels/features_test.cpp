@@ -280,7 +280,7 @@ TEST_CASE("a block of results shares its fetches, and ragged operands are copied
     CHECK(occurrences(aligned.source("blocks"), "texelFetch") == 8);
     for (const Precision precision : {Precision::f32, Precision::f16}) {
       const Evidence ragged =
-          multiply(device, {3, 9, 37}, {3, 37, 70},
+          multiply(device, {3, 9, 37}, {3, 37, 71},
                    {.precision = precision, .schedule = "blocks work=2x8 split=4 direct=1"});
       CHECK(ragged.count("panels") == 2);
       CHECK(occurrences(ragged.source("blocks"), "texelFetch") == 10);
@@ -290,11 +290,11 @@ TEST_CASE("a block of results shares its fetches, and ragged operands are copied
 
 TEST_CASE("blocks convolve in place, and share pixels between the taps of a row") {
   on_fragment_shaders("", [](const Device& device) {
-    // Blocks of three pixels divide the width, and their three taps see five pixels.
-    const Evidence ran = convolve_and_activate(device, {2, 5, 6, 8}, {64, 8, 3, 3},
+    // A block becomes one row of three pixels, and its three taps see only those and padding.
+    const Evidence ran = convolve_and_activate(device, {2, 5, 3, 8}, {64, 8, 3, 3},
                                                {.schedule = "blocks work=4x4 split=2"});
     CHECK(ran.kernels.size() == 2);
-    CHECK(occurrences(ran.source("blocks"), "texelFetch") == 5 + 3 * 4);
+    CHECK(occurrences(ran.source("blocks"), "texelFetch") == 3 + 3 * 4);
     convolve(device, {3, 8, 7, 6}, {12, 4, 3, 2},
              {.strides = {2, 1}, .dilations = {1, 2}, .pads = {2, 0, 1, 3}, .groups = 2},
              {.schedule = "blocks work=4x4"});

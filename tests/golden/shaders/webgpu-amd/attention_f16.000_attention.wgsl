@@ -16,7 +16,7 @@ var<workgroup> factors_16: array<u32, 32>;
 @compute @workgroup_size(64)
 @subgroup_size(32)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(subgroup_id) subgroup: u32, @builtin(subgroup_invocation_id) lane: u32) {
-  let local_1 = i32(subgroup * 32u + lane);
+  let local_1 = i32(min(subgroup * 32u + lane, 63u));
   let group_0 = i32(group.x);
   let hidden_zero_57 = group.z;
   let tile_3 = group_0;

@@ -14,7 +14,7 @@ var<workgroup> tiles_4: array<vec4u, 176>;
 @compute @workgroup_size(64)
 @subgroup_size(32)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(subgroup_id) subgroup: u32, @builtin(subgroup_invocation_id) lane: u32) {
-  let local_1 = i32(subgroup * 32u + lane);
+  let local_1 = i32(min(subgroup * 32u + lane, 63u));
   let group_0 = i32(group.x);
   let tile_row_2 = i32(u32(group_0) / u32(2i));
   let tile_column_3 = i32(u32(group_0) % u32(2i));

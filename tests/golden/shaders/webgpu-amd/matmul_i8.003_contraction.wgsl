@@ -14,7 +14,7 @@ var<workgroup> tiles_2: array<vec4u, 160>;
 @compute @workgroup_size(64)
 @subgroup_size(32)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(subgroup_id) subgroup: u32, @builtin(subgroup_invocation_id) lane: u32) {
-  let local_1 = i32(subgroup * 32u + lane);
+  let local_1 = i32(min(subgroup * 32u + lane, 63u));
   let group_0 = i32(group.x);
   let hidden_zero_16 = group.z;
   var sum_3 = subgroup_matrix_result<i32, 16, 16>();

@@ -7,7 +7,7 @@ diagnostic(off, subgroup_uniformity);
 
 @compute @workgroup_size(128)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(subgroup_id) subgroup: u32, @builtin(subgroup_invocation_id) lane: u32) {
-  let local_1 = i32(subgroup * 32u + lane);
+  let local_1 = i32(min(subgroup * 32u + lane, 127u));
   let group_0 = i32(group.x);
   let hidden_zero_27 = group.z;
   let row_2 = (group_0 * 4i) + (i32(u32(local_1) / u32(32i)));

@@ -8,7 +8,7 @@ var<workgroup> partials_11: array<u32, 128>;
 
 @compute @workgroup_size(128)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(subgroup_id) subgroup: u32, @builtin(subgroup_invocation_id) lane: u32, @builtin(subgroup_size) lanes: u32) {
-  let local_1 = i32(subgroup * lanes + lane);
+  let local_1 = i32(min(subgroup * lanes + lane, 127u));
   let group_0 = i32(group.x);
   let hidden_zero_26 = group.z;
   let i_27 = i32(u32(local_1) / u32(16i));
