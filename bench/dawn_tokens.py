@@ -2,22 +2,19 @@
 Runtime's WebGPU provider."""
 
 import argparse
-import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import Any
 
 import dawn
 import llama
 import numpy as np
 import onnxruntime
 from accuracy import TIE, Array
-from ort_webgpu import open_on_webgpu, webgpu_devices
+from ort_webgpu import open_on_webgpu
+from tokens import TOKENS, BoundDecoder, time_prompt, time_tokens
 from workers import Figures
 
-TOKENS = 64  # Timed after each past.
 CHECKED = {"prompt": 24, "tokens": 3}
 
 
@@ -44,43 +41,15 @@ def are_greedy(model: Path, tokens: list[int]) -> bool:
     return len(tokens) == CHECKED["tokens"]
 
 
-class Peer:
-    """Each cache's past and present are one buffer, as onnxruntime-genai binds them."""
+def open_peer(model: Path, prompts: list[int], pasts: list[int]) -> BoundDecoder:
+    return BoundDecoder(open_on_webgpu(model), max(*prompts, *pasts) + TOKENS)
 
-    def __init__(self, model: Path, longest: int) -> None:
-        self.session = open_on_webgpu(model)
-        self.binding = self.session.io_binding()
-        memory = webgpu_devices()[0].memory_info(onnxruntime.OrtDeviceMemoryType.DEFAULT)
-        self.caches: list[Any] = []
-        pasts, presents = self.session.get_inputs()[2:], self.session.get_outputs()[1:]
-        for past, present in zip(pasts, presents, strict=True):
-            shape = [1, past.shape[1], longest, past.shape[3]]
-            cache = onnxruntime.OrtValue.ortvalue_from_shape_and_type(
-                shape, np.float16, memory_info=memory
-            )
-            self.binding.bind_ortvalue_input(past.name, cache)
-            self.binding.bind_ortvalue_output(present.name, cache)
-            self.caches.append(cache)
 
-    def step(self, start: int, end: int) -> float:
-        """The milliseconds that the tokens between those positions take."""
-        inputs = feed(token_ids(start, end), end)
-        before = time.perf_counter()
-        self.binding.bind_output("logits")
-        for name, array in inputs.items():
-            self.binding.bind_cpu_input(name, array)
-        self.session.run_with_iobinding(self.binding)
-        return 1000 * (time.perf_counter() - before)
-
-    def figures(self, prompts: list[int], pasts: list[int]) -> Figures:
-        def token_ms(past: int) -> float:
-            self.step(0, past)
-            return statistics.median(self.step(i, i + 1) for i in range(past, past + TOKENS))
-
-        return {
-            "prompt_ms": [statistics.median(self.step(0, n) for _ in range(5)) for n in prompts],
-            "token_ms": [token_ms(past) for past in pasts],
-        }
+def time_peer(peer: BoundDecoder, prompts: list[int], pasts: list[int]) -> Figures:
+    return {
+        "prompt_ms": [time_prompt(peer, length) for length in prompts],
+        "token_ms": [time_tokens(peer, past) for past in pasts],
+    }
 
 
 def start(backend: str, model: Path, prompts: list[int], pasts: list[int]) -> dawn.Node:
@@ -115,7 +84,7 @@ def main() -> int:
 
     model = llama.written(llama.SMALL if options.small else llama.Llama(), options.work)
     lengths = options.prompts, options.pasts
-    theirs = Peer(model, max(*options.prompts, *options.pasts) + TOKENS).figures(*lengths)
+    theirs = time_peer(open_peer(model, *lengths), *lengths)
     verdicts = []
     for backend in dawn.BACKENDS:
         ours = start(backend, model, *lengths).figures(options.timeout)
