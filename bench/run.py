@@ -23,7 +23,7 @@ from workers import Worker, attempt
 from workload import Workload
 
 RESULTS_VERSION = 1
-VARIANTS = ("tuned", "baseline", "overlapped")
+VARIANTS = ("tuned", "baseline", "overlapped", "pageable")
 
 
 def some_of(choices: Iterable[str]) -> Callable[[str], list[str]]:
@@ -96,6 +96,9 @@ def measure(workload: Workload, precision: str, worker: Worker, options: argpars
         if "baseline" in options.peers and precision == "f32":
             baseline = attempt(engine.bench, options.runs, "--baseline")
             figures["baseline"] = noted("baseline", baseline)
+        if "provider" in options.peers:  # ONNX Runtime's arrays are not pinned.
+            pageable = attempt(engine.bench, options.runs, "--pageable")
+            figures["pageable"] = noted("pageable", pageable)
         if options.tune and "failed" not in figures and workload.entry.kind != "bandwidth":
             figures["tuned"] = noted("tuned", attempt(engine.tuned, options.tune, options.runs))
         if options.in_flight and "failed" not in figures:

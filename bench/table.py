@@ -45,6 +45,9 @@ def describe(row: Row, backend: str) -> str:
         if "runs_per_second" in (overlapped := ours.get("overlapped", {})):
             line += f"  overlapped {1000 / overlapped['runs_per_second']:.3f}"
             line += "" if overlapped["right"] else " WRONG"
+        if "latency_ms" in (pageable := ours.get("pageable", {})):
+            line += f"  pageable {pageable['latency_ms']:.3f}"
+            line += "" if pageable["right"] else " WRONG"
         if "cold_ms" in (startup := ours.get("startup", {})):
             line += f"  cold {startup['cold_ms']:.0f} warm {startup['warm_ms']:.0f}"
 

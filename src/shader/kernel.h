@@ -69,7 +69,7 @@ class Kernel {
   /// Where the kernel uses subgroups, each is a run of consecutive local ids.
   const Expr& local_id() const { return syntax_.local_index; }
 
-  /// Adds a binding. A kernel reads a buffer or writes it, never both.
+  /// Adds a binding. A kernel may read and write one buffer, but never the same elements of it.
   int add_buffer();
 
   /// Element `address` of a buffer of `dtype`, or 0 with nothing read where `guard` is false.
