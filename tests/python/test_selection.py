@@ -106,6 +106,17 @@ def test_lengths_and_k_that_change(backend):
     check(model, runs, "--backend", backend)
 
 
+def test_a_merge_leaves_a_binding_for_its_runs(monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_MASK", "minimum-limits")
+    terms = [f"a{i}" for i in range(6)]
+    inputs = ", ".join(f"float[9] {term}" for term in terms)
+    model = parse(
+        f"""(float[2100] x, {inputs}) => (float[9] y) <int64[1] k = {{9}}> {{
+          best, places = TopK(x, k)  y = Sum(best, {", ".join(terms)}) }}"""
+    )
+    check(model, [[normal(2100), *normal(6, 9)]], "--backend", "webgpu")
+
+
 def scatter_of_rows(reduction, data, indices, updates):
     """As graph libraries export it, with each index broadcast along a row."""
     return parse(

@@ -43,6 +43,7 @@ struct Footprint {
   std::set<Hash> symbols;
   double nodes = 0;
   int depth = 0;
+  double scratch = 0;  ///< Bindings for what an earlier pass of its main operation wrote.
 };
 
 /// The symbols in a value's body, and in the shapes by which it addresses its inputs and itself.
@@ -271,11 +272,11 @@ class Materializer {
     return result;
   }
 
-  /// How many bindings the vertex needs if it is stored. That is at the present sizes, which
-  /// planning later guards.
-  double chunks(int i) const {
+  /// How many bindings `copies` of the vertex need if they are stored. That is at the present
+  /// sizes, which planning later guards.
+  double chunks(int i, int copies = 1) const {
     const Value& value = graph_[i].value;
-    double bytes = bytes_of(value.dtype());
+    double bytes = copies * bytes_of(value.dtype());
     for (const Dim& dim : value.shape()) bytes *= static_cast<double>(dim.present());
     return std::max(std::ceil(bytes / static_cast<double>(chunk_bytes(caps_))), 1.0);
   }
@@ -283,11 +284,15 @@ class Materializer {
   double bindings(const Footprint& footprint) const {
     double count = std::ssize(footprint.symbols) > kMostSizesInUniforms ? 1 : 0;
     for (const int buffer : footprint.buffers) count += chunks(buffer);
-    return count;
+    return count + footprint.scratch;
   }
 
   Footprint footprint_as_input(int i) const {
-    return decisions_[i].stored ? Footprint{.buffers = {i}, .nodes = 1} : footprints_[i];
+    if (decisions_[i].stored) return {.buffers = {i}, .nodes = 1};
+    Footprint footprint = footprints_[i];
+    // The epilogue of a sort is in its last merge, which reads keys with their positions.
+    if (graph_[i].is(Primitive::sort)) footprint.scratch = chunks(graph_[i].inputs[0], 2);
+    return footprint;
   }
 
   void measure(int i) {
@@ -305,6 +310,7 @@ class Materializer {
       total.buffers.insert(part.buffers.begin(), part.buffers.end());
       total.symbols.insert(part.symbols.begin(), part.symbols.end());
       total.depth = std::max(total.depth, part.depth + 1);
+      total.scratch = std::max(total.scratch, part.scratch);
       // A main operation is evaluated once, however many paths lead to it.
       const bool once = decisions_[v.inputs[input]].epilogue_order || rows_[v.inputs[input]];
       total.nodes =
