@@ -6,6 +6,7 @@
 #include "graph/fusion/dataflow.h"
 #include "graph/loop.h"
 #include "graph/ops.h"
+#include "target/bindings.h"
 
 namespace tilewright {
 namespace {
@@ -36,11 +37,21 @@ Values distinct_invariants(const Loop& body) {
   return found;
 }
 
-/// How many of `values` a kernel may have to read from a buffer.
-int64_t count_buffers(const Values& values) {
-  return std::ranges::count_if(values, [](const Value& value) {
-    return value->primitive != Primitive::map || !value->inputs.empty();
-  });
+/// The bindings of a stored tensor. That is at the present sizes, which planning later guards.
+int64_t count_chunks(DType dtype, const Shape& shape, const Capabilities& caps) {
+  int64_t bytes = bytes_of(dtype);
+  for (const Dim& dim : shape) bytes *= dim.present();
+  return std::max<int64_t>(bytes - 1, 0) / chunk_bytes(caps) + 1;
+}
+
+/// How many bindings a kernel may need to read `values`.
+int64_t count_bindings(const Values& values, const Capabilities& caps) {
+  int64_t count = 0;
+  for (const Value& value : values) {
+    if (value->primitive != Primitive::map || !value->inputs.empty())
+      count += count_chunks(value.dtype(), value.shape(), caps);
+  }
+  return count;
 }
 
 /// Makes a recurrence, and takes its result apart.
@@ -111,12 +122,12 @@ Dim Recurrence::shared_bytes(int slices) const {
   return 4 * floats;
 }
 
-bool Recurrence::suits_a_kernel(const Capabilities& caps, int64_t state_buffers) const {
+bool Recurrence::suits_a_kernel(const Capabilities& caps, int64_t state_bindings) const {
   const auto is_elementwise = [](const Value& v) {
     return v->primitive == Primitive::map || v->primitive == Primitive::input;
   };
   if (!caps.workgroups || node_.dtype() != f32 || !width().is_constant() ||
-      state_buffers + count_buffers(part(node_->inputs, parts() + 1)) >= caps.max_bindings)
+      state_bindings + count_bindings(part(node_->inputs, parts() + 1), caps) > caps.max_bindings)
     return false;
   const Carried fixed = hashes_of(invariants_);
   return std::ranges::all_of(varying_, [&](const Value& value) {
@@ -136,18 +147,21 @@ Dim Recurrence::weights() const {
 bool Recurrence::suits_workgroups(const Target& target) const {
   const Dim rows_in_turn = ceil_div(product(rows()), target.profile.compute_units);
   // A loop over blocks of steps stores each part of the state, and the number of the step.
-  const int64_t state_buffers =
-      steps() > kMostSteps ? parts() + 1 : count_buffers(part(node_->inputs, 0, parts() + 1));
-  return suits_a_kernel(target.caps, state_buffers) && shared_bytes(1).is_constant() &&
-         shared_bytes(1) <= target.caps.shared_bytes &&
+  const int64_t read = steps() > kMostSteps
+                           ? parts() + 1
+                           : count_bindings(part(node_->inputs, 0, parts() + 1), target.caps);
+  const Shape written = replaced(node_.shape(), 0, min(node_.dim(0), kMostSteps + parts()));
+  return suits_a_kernel(target.caps, read + count_chunks(f32, written, target.caps)) &&
+         shared_bytes(1).is_constant() && shared_bytes(1) <= target.caps.shared_bytes &&
          rows_in_turn * weights() * 4 <= kMostWeightBytes;
 }
 
 // A product of anything but the state itself would have to wait for other workgroups.
 bool Recurrence::suits_step_kernel(const Target& target) const {
   const Values all = products();
-  return suits_a_kernel(target.caps, 1) && all.size() == 1 &&
-         part_of(all[0]->inputs[0]) < parts() && steps() <= kMostCountedSteps &&
+  const Shape state = replaced(node_.shape(), 0, node_.dim(0) + 1);  // It is read and written.
+  return suits_a_kernel(target.caps, 2 * count_chunks(f32, state, target.caps)) &&
+         all.size() == 1 && part_of(all[0]->inputs[0]) < parts() && steps() <= kMostCountedSteps &&
          product(rows()) * weights() <= kMostWorkOfStepKernel * target.profile.compute_units;
 }
 

@@ -68,8 +68,8 @@ class Recurrence {
   bool is_step() const { return node_->primitive == Primitive::recurrence_step; }
 
   /// Whether a kernel can compute the body: it is maps, and products by weights, and their buffers
-  /// fit beside those from which it reads the state.
-  bool suits_a_kernel(const Capabilities& caps, int64_t state_buffers) const;
+  /// fit beside those with which it reads and writes the state.
+  bool suits_a_kernel(const Capabilities& caps, int64_t state_bindings) const;
 
   bool suits_workgroups(const Target& target) const;
   bool suits_step_kernel(const Target& target) const;

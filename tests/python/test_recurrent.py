@@ -104,3 +104,12 @@ def test_a_large_layer_takes_one_dispatch_a_step():
 
     onnx.save(stored_layer("LSTM", 200, ""), "model.onnx")
     assert dispatches(9) - dispatches(4) == 5
+
+
+def test_a_layer_whose_steps_take_many_bindings(monkeypatch):
+    """A step kernel would read and write three chunks of results, beside three of inputs."""
+    monkeypatch.setenv("TILEWRIGHT_MASK", "minimum-limits,binding-bytes=1048576")
+    model = parse("(float[T,B,1] x) => (float[T,1,B,32] y) { y = RNN<hidden_size = 32>(x, w, r) }")
+    for name, columns in [("w", 1), ("r", 32)]:
+        model.graph.initializer.append(from_array(normal(1, 32, columns) / 8, name))
+    check(model, [[normal(8, 2100, 1)]], "--backend", "webgpu")
