@@ -171,7 +171,12 @@ class Tuner {
       if (key.empty()) return candidates(problem, program.target()).front();
       const auto [entry, is_new] = searches_.try_emplace(key);
       if (is_new) entry->second = begin_search(problem, program.target());
-      return schedule_from(entry->second.present, problem);
+      // Products that share a key may differ in what they can run. As with a stored winner, one
+      // that cannot run the schedule keeps the heuristic's.
+      const Schedule present = schedule_from(entry->second.present, problem);
+      return why_invalid(present, problem, program.target().caps)
+                 ? candidates(problem, program.target()).front()
+                 : present;
     });
   }
 

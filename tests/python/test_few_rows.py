@@ -5,7 +5,7 @@ import onnx
 import pytest
 from nodes import Node, Samples, declare
 from onnx import TensorProto, helper, numpy_helper
-from support import lavapipe, run_both
+from support import lavapipe, run_both, tilewright
 from targets import kernels_for, without_a_driver
 
 
@@ -193,3 +193,13 @@ def test_a_given_schedule_still_runs_every_product():
     schedule = "registers tile=16x32x64 work=1x4"
     plan = without_a_driver("inspect", "model.onnx", "--target", "nvidia", "--schedule", schedule)
     assert plan.stdout.count(schedule) == 2
+
+
+def test_tuning_gives_no_product_a_schedule_that_it_cannot_run():
+    """The first product is best split along k. The others have its key, but are siblings."""
+    g = Layer(1, 16384)
+    x = g("Relu", "x")
+    g.save(g.dense("x", 4), g("Mul", g.dense(x, 4), g.dense(x, 4)))
+    tuning = "model.onnx", "-i", "inputs.npz", "-o", "model.tuning", "--budget", "0.01"
+    tilewright("tune", *tuning, *lavapipe())
+    g.check("--tuning", "model.tuning", *lavapipe())
