@@ -107,7 +107,8 @@ void PlanBuilder::bind_growing_sizes(const Exprs& sizes, Step& step) {
 }
 
 /// Puts each step in the first barrier group that follows the steps that write what it reads, and
-/// the steps that use the slot that it writes.
+/// the steps that use the slot that it writes. An attention may also append to caches, but then no
+/// other of these steps uses them.
 void PlanBuilder::add_in_barrier_groups(std::vector<Step> added, std::vector<Step>& steps) {
   const int start = barrier_groups_;
   std::unordered_map<int, int> last_write;  // The barrier group, by slot.
