@@ -1,7 +1,6 @@
 """The models that other makers' compilers are given: single layers, a decoder, and the suite."""
 
 import argparse
-import logging
 import subprocess
 import sys
 import tempfile
@@ -9,10 +8,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import llama
 import numpy as np
 import onnx
-from onnxruntime import quantization
-from targets import save_with_weights
+from accuracy import Array
+from onnx import TensorProto, numpy_helper
+from quantize import quantize
+from targets import save_with_weights, shaders_for
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,12 @@ class Workload:
 
     def __str__(self) -> str:
         return f"{self.name} {self.precision}"
+
+    def shaders_for(self, target: str, scratch: Path) -> dict[str, str]:
+        """The text of each shader that a named target gets, by the name of its file."""
+        flags = [f"--dim={name}={size}" for name, size in self.dims.items()]
+        folder = scratch / str(self)
+        return shaders_for(self.model, target, folder, "--precision", self.precision, *flags)
 
 
 #: One large layer of each kind.
@@ -62,32 +70,23 @@ QDQ = {"convolution", "depthwise", "resnet50", "mobilenetv2"}
 DYNAMIC = {"product", "short-product", "matvec", "minilm", "vit", "whisper"}
 
 
-class OneSample(quantization.CalibrationDataReader):
-    """Nothing is run with the ranges that this gives, so any input will do."""
-
-    def __init__(self, model: onnx.ModelProto) -> None:
-        random = np.random.default_rng(0)
-        shapes = {
-            given.name: [size.dim_value for size in given.type.tensor_type.shape.dim]
-            for given in model.graph.input
-        }
-        self.samples = [{k: random.standard_normal(v, np.float32) for k, v in shapes.items()}]
-
-    def get_next(self) -> object:
-        return self.samples.pop() if self.samples else None
+def any_inputs(model: Path) -> dict[str, Array]:
+    """Nothing is run with the ranges that these give, so any will do."""
+    random = np.random.default_rng(0)
+    return {
+        given.name: random.standard_normal(
+            [size.dim_value for size in given.type.tensor_type.shape.dim], np.float32
+        )
+        for given in onnx.load(model, load_external_data=False).graph.input
+    }
 
 
 def quantised(path: Path, statically: bool) -> Path:
     """What ONNX Runtime's quantiser makes of a model, which is kept beside it."""
     result = path.with_suffix(".int8.onnx")
     if not result.exists():
-        logging.disable(logging.WARNING)  # It advises a step that these models do not need.
-        model, partial = onnx.load(path), path.with_suffix(".partial.onnx")
-        del model.graph.value_info[:]  # It transposes weights, and leaves their old shapes here.
-        if statically:
-            quantization.quantize_static(model, partial, OneSample(model), per_channel=True)
-        else:
-            quantization.quantize_dynamic(model, partial)
+        partial = path.with_suffix(".partial.onnx")
+        quantize(path, partial, any_inputs(path) if statically else None)
         partial.replace(result)
     return result
 
@@ -107,47 +106,24 @@ def layers(folder: Path, names: Iterable[str]) -> Iterator[Workload]:
         yield from in_each_type(name, model, name)
 
 
-def decoder_graph(real: str) -> str:
-    """One layer of Llama 3.2 1B with 4-bit weights, as onnxruntime-genai lays it out."""
-    weights = []
-
-    def linear(name: str, x: str, k: int, n: int) -> str:
-        weights.append(f"uint8[{n},{k // 32},16] w_{name}, {real}[{n * k // 32}] w_{name}_scales")
-        return f"""{name} = com.microsoft.MatMulNBits<K = {k}, N = {n}, bits = 4, block_size = 32>(
-            {x}, w_{name}, w_{name}_scales)"""
-
-    body = f"""
-        embedded = Gather(w_table, ids)
-        x = SimplifiedLayerNormalization(embedded, w_gains)
-        {linear("qkv", "x", 2048, 3072)}
-        lengths = ReduceSum(mask, one)
-        last = Sub(lengths, one)
-        last32 = Cast<to = 6>(last)
-        total = Shape<start = 1>(mask)
-        total32 = Cast<to = 6>(total)
-        attended, keys, values = com.microsoft.GroupQueryAttention
-            <num_heads = 32, kv_num_heads = 8, do_rotary = 1>
-            (qkv, "", "", past_keys, past_values, last32, total32, w_cos, w_sin)
-        {linear("mixed", "attended", 2048, 2048)}
-        y, "", "", residual = com.microsoft.SkipSimplifiedLayerNormalization(
-            embedded, mixed, w_gains)
-        {linear("gate", "y", 2048, 8192)}
-        {linear("up", "y", 2048, 8192)}
-        sigmoid = Sigmoid(gate)
-        silu = Mul(gate, sigmoid)
-        hidden = Mul(silu, up)
-        {linear("down", "hidden", 8192, 2048)}
-        z = com.microsoft.SkipSimplifiedLayerNormalization(residual, down, w_gains)"""
-    cache = f"{real}[batch,8,past,64]"
-    return f"""(int64[batch,new] ids, int64[batch,total] mask, {cache} past_keys,
-        {cache} past_values, {real}[1024,2048] w_table, {real}[2048] w_gains,
-        {real}[4096,32] w_cos, {real}[4096,32] w_sin, {", ".join(weights)})
-        => ({real}[] z, {real}[] keys, {real}[] values) <int64[1] one = {{1}}> {{{body}}}"""
+def widened(path: Path) -> Path:
+    """A model with f32 in place of all its f16, which is kept beside it."""
+    model, result = onnx.load(path), path.with_suffix(".f32.onnx")
+    for weight in model.graph.initializer:
+        if weight.data_type == TensorProto.FLOAT16:
+            values = numpy_helper.to_array(weight).astype(np.float32)
+            weight.CopyFrom(numpy_helper.from_array(values, weight.name))
+    for value in (*model.graph.input, *model.graph.output):
+        if value.type.tensor_type.elem_type == TensorProto.FLOAT16:
+            value.type.tensor_type.elem_type = TensorProto.FLOAT
+    onnx.save(model, result)
+    return result
 
 
 def decoder(folder: Path) -> Iterator[Workload]:
-    for precision, real in (("f32", "float"), ("f16", "float16")):
-        model = save_with_weights(decoder_graph(real), folder / f"decoder-{precision}.onnx")
+    """One layer of Llama 3.2 1B with 4-bit weights."""
+    narrow = llama.written(llama.Llama(layers=1, vocabulary=llama.EMBEDDED), folder)
+    for precision, model in (("f32", widened(narrow)), ("f16", narrow)):
         for step, new, past in (("prompt", 512, 0), ("token", 1, 512)):
             dims = {"batch": 1, "new": new, "past": past, "total": new + past}
             yield Workload(f"decoder {step}", model, precision, dims)
