@@ -152,7 +152,7 @@ constexpr auto kProfiles = std::to_array<Profile>({
               .fmas_per_cycle = 128},
      .cache_line_bytes = 64,
      .preferred_subgroup_size = 64,
-     .budget = {.product = 120, .attention = 136},
+     .budget = {.product = 108, .attention = 136},
      .widens_tiles = true,
      .register_rates = untimed(kNvidiaRegisterRates),
      .matrix_rates = untimed(kNvidiaMatrixRates)},
@@ -169,7 +169,7 @@ constexpr auto kProfiles = std::to_array<Profile>({
               .fmas_per_cycle = 64},
      .cache_line_bytes = 64,
      .preferred_subgroup_size = 16,
-     .budget = {.product = 52, .attention = 76},
+     .budget = {.product = 56, .attention = 76},
      .register_rates = untimed(kNvidiaRegisterRates),
      .matrix_rates = untimed(kNvidiaMatrixRates)},
 
@@ -200,7 +200,7 @@ constexpr auto kProfiles = std::to_array<Profile>({
 });
 
 /// FXC's time grows faster than a shader's length.
-constexpr Budget kFxcBudget{.product = 96, .attention = 100};
+constexpr Budget kFxcBudget{.product = 76, .attention = 100};
 
 constexpr int kUnitsOfDiscreteGpu = 64;
 

@@ -33,6 +33,8 @@ bool is_amd_driver_before_rdna3(const DeviceFacts& facts) {
 DriverFaults known_faults(const DeviceFacts& facts) {
   // Its time for each store to workgroup memory grows with the length of the array.
   if (compiles_with_fxc(facts)) return {.max_shared_bytes = 16 << 10};
+  // A larger workgroup leaves each invocation at most half of its registers, and spills.
+  if (family_of(facts) == Family::adreno) return {.max_invocations = 256};
   if (facts.backend != Backend::webgpu || facts.driver_api != DriverApi::metal) return {};
 
   // Both are faults of wgpu, which is also Firefox's WebGPU.

@@ -270,6 +270,7 @@ bool has_few_queries(const Value& value) {
 }
 
 int widest_tiled_head(const Capabilities& caps) {
+  if (caps.simulates_loops) return 32;  // FXC takes seconds over the tiles of wider heads.
   if (caps.matrix_layout && caps.shared_bytes >= 49152 && caps.subgroup_size <= 32)
     return kWidestHead;
   // A workgroup is whole subgroups, so wide ones need larger tiles.

@@ -158,6 +158,17 @@ std::vector<MatmulSchedule> vector_schedules(const MatmulProblem& p, const Targe
   return all;
 }
 
+/// FXC's time for each access to workgroup memory grows with the length of the array. This many
+/// vectors hold the tiles of 64×64×16.
+constexpr int kFewVectors = 576;
+
+std::vector<MatmulSchedule> short_arrays_first(const std::vector<MatmulSchedule>& ranked,
+                                               const MatmulProblem& p, const Capabilities& caps) {
+  return sorted_by(ranked, [&](const MatmulSchedule& s) {
+    return std::max(shared_vectors(s, p, caps), kFewVectors);
+  });
+}
+
 /// The cost is rough, so a search should see each blocking before many variants of one.
 std::vector<MatmulSchedule> diversified(const std::vector<MatmulSchedule>& ranked,
                                         const MatmulProblem& problem, const Target& target) {
@@ -192,6 +203,7 @@ std::vector<MatmulSchedule> candidates(const MatmulProblem& problem, const Targe
     return Footprint{s.tiling(problem).invocations(target.caps),
                      16 * shared_vectors(s, problem, target.caps)};
   });
+  if (target.caps.simulates_loops) all = short_arrays_first(all, problem, target.caps);
   all = within_budget_first(all, problem, target, budget);
   offer_other_kind_early(all, &MatmulSchedule::form);
   return all;

@@ -12,6 +12,9 @@ namespace {
 /// For addresses and counters.
 constexpr double kOtherRegisters = 16;
 
+/// For the place of a patch in its image, and the tests of the image's borders.
+constexpr double kGatherRegisters = 4;
+
 constexpr int kWordsInVector = 4;
 
 /// The part of the next tile that an invocation fetches while the present one is multiplied.
@@ -45,7 +48,7 @@ double in_tiled_form(const MatmulSchedule& s, const MatmulProblem& p, const Capa
   // A multiply-add of whole words may take several instructions, whose results wait.
   const bool multiplies_words = !is_float(t.tile_type()) && t.density() == 1;
   return accumulators * (multiplies_words ? 1.5 : 1) + fetched(a, invocations) +
-         fetched(b, invocations) + read;
+         fetched(b, invocations) + read + (p.gathers ? kGatherRegisters : 0);
 }
 
 double in_vector_form(const MatmulSchedule& s, const MatmulProblem& p, const Capabilities& caps) {

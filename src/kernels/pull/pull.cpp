@@ -16,6 +16,9 @@ constexpr int kStepsPerTrip = 8;  // A 16-byte load of f16.
 /// With fewer invocations than this for each compute unit, nothing hides the latency of loads.
 constexpr double kBusyInvocations = 256;
 
+/// With no more registers than this, decoding the terms of more than one word of results spills.
+constexpr int kFewRegisters = 128;
+
 Unroll unroll_for(const Value& value) {
   int reads = 0;
   if (value->body.defined()) {
@@ -144,7 +147,9 @@ int lanes_for_loops(const Task& task) {
   const auto [least, most] = vector_widths(task);
   const double affordable =
       typical(task.group.root.shape()) / (kBusyInvocations * task.target.profile.compute_units);
-  int lanes = most;
+  const bool spills = bytes_of(task.storage().dtype) == 1 &&
+                      task.target.profile.unit.registers_per_invocation <= kFewRegisters;
+  int lanes = spills ? least : most;
   while (lanes > least && lanes > affordable) lanes /= 2;
   return lanes;
 }

@@ -142,6 +142,16 @@ TEST_CASE("an untuned schedule keeps within the register budget of its GPU") {
   }
 }
 
+TEST_CASE("FXC gets products with short arrays and small blocks") {
+  const Target target = named_target("webgpu-fxc");
+  for (const bool gathers : {false, true}) {
+    const MatmulProblem problem{.m = 4096, .n = 1024, .k = 1024, .gathers = gathers};
+    const MatmulSchedule chosen = candidates(problem, target).front();
+    CHECK(16 * shared_vectors(chosen, problem, target.caps) <= 9 << 10);
+    CHECK(chosen.work_m * chosen.work_n <= 32);
+  }
+}
+
 TEST_CASE("problems have the keys of version 1 tuning files") {
   constexpr ProductTypes kHalves{.operands = f16, .result = f16};
   CHECK(tuning_key(AttentionProblem{384, 197, 197, 64, 64, kHalves}) ==

@@ -228,11 +228,14 @@ TEST_CASE("shaders are kept small only where FXC compiles them") {
 }
 
 TEST_CASE("a workgroup has no more pinned subgroups than the driver allows") {
-  DeviceFacts facts = facts_of(Backend::vulkan, "Adreno 740");
+  DeviceFacts facts = facts_of(Backend::vulkan, "Unknown");
   facts.limits.invocations = 2048;
   facts.subgroups = {true, 64, 128, true, 16};
   CHECK(make_target(facts).caps.max_invocations == 1024);
   CHECK(make_target(facts, {.no_subgroups = true}).caps.max_invocations == 2048);
+
+  facts.name = "Adreno 740";
+  CHECK(make_target(facts).caps.max_invocations == 256);
 }
 
 TEST_CASE("the best matrix shape is found by its types") {
