@@ -44,7 +44,7 @@ Dim work_of(const Group& group) {
     default: break;
   }
   const bool reductions = main_op->primitive == Primitive::reduce;
-  return main_op.size() * (reductions ? kWorkOfElement : 1) *
+  return main_op.size() * (reductions ? kWorkOfElement : 1) * (group.sibling ? 2 : 1) *
          (main_op->body.defined() ? product(main_op->window) : main_op->inputs[0].dim(-1));
 }
 
