@@ -10,6 +10,11 @@
 namespace tilewright {
 namespace {
 
+// A compiler that unrolls more trips than this starts all their loads at once, and spills on a GPU
+// with this few registers.
+constexpr int kManyTrips = 16;
+constexpr int kFewRegisters = 192;
+
 class RowsKernel {
  public:
   RowsKernel(const Task& task, const RowsProblem& problem, const ReduceSchedule& schedule)
@@ -57,8 +62,10 @@ class RowsKernel {
             run < runs.expr());
     };
     const Dim trips = ceil_div(runs, s_.row_invocations);
+    const bool would_spill = trips.is_constant() && trips > kManyTrips &&
+                             task_.target.profile.unit.registers_per_invocation <= kFewRegisters;
     if (!trips.is_constant() || trips > kMostHeldVectors)
-      return k_.loop("trip", trips.expr(), visit_run);
+      return k_.loop("trip", trips.expr(), visit_run, would_spill ? Unroll::never : Unroll::driver);
     for (int64_t trip = 0; trip < trips.fixed(); ++trip) visit_run(trip);
   }
 
