@@ -109,7 +109,7 @@ std::string packed(DType dtype, const std::string& elements) {
 
 std::string unpacked(DType dtype, const std::string& word, int part) {
   switch (dtype) {
-    case i8: return text("int8_t(int({}) >> {})", word, 8 * part);
+    case i8: return text("unpack8(int({})).{}", word, "xyzw"[part]);
     case f16: return text("unpackFloat2x16({}).{}", word, "xy"[part]);
     default: return text("{}({})", dtype == f32 ? "uintBitsToFloat" : "int", word);
   }
