@@ -169,7 +169,7 @@ TEST_CASE("an attention of few queries matches naive loops, however its keys are
           return candidates(any, program.target()).front();
         });
         check_close(session.run(inputs).at("y"), naive_attention(inputs), 1e-5F);
-        CHECK(attentions == (caps.workgroups ? 1 : 0));
+        CHECK(attentions == (caps.workgroups && caps.max_bindings >= 8 ? 1 : 0));
       }
     });
   }
@@ -201,12 +201,14 @@ TEST_CASE("every attention of few queries has a schedule") {
 
 TEST_CASE("the widest heads that are tiled match naive loops") {
   on_each_device("play=nvidia", [](const Device& device) {
-    const int head = widest_tiled_head(device.state()->gpu().capabilities());
-    CHECK(head == 256);
+    const Capabilities& caps = device.state()->gpu().capabilities();
+    const bool has_own_limits = caps.max_bindings >= 8;  // TILEWRIGHT_MASK may take them away.
+    const int head = widest_tiled_head(caps);
+    CHECK(head == (has_own_limits ? 256 : 64));
     const Tensors inputs = inputs_of(20, 20, 160, 160);
     const Session session(device, spelled(inputs, false), {.precision = Precision::f16});
     check_close(session.run(inputs).at("y"), naive_attention(inputs), 2e-3F);
-    CHECK(session.profile(inputs).back().kernel.starts_with("attention"));
+    CHECK(session.profile(inputs).back().kernel.starts_with("attention") == has_own_limits);
     for (const DType operands : {f32, f16}) {
       const AttentionProblem widest{8, 4096, 4096, head, head, {.operands = operands}};
       CHECK_FALSE(candidates(widest, device.state()->gpu().target()).empty());
