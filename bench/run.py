@@ -10,11 +10,11 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import dawn
 import onnxscript  # noqa: F401  Imported once here, and not in each forked exporter.
+from arguments import some_of
 from engine import DawnEngine, Engine
 from entries import DEFAULT_SUITE, ENTRIES
 from peers import PEERS
@@ -24,16 +24,6 @@ from workload import Workload
 
 RESULTS_VERSION = 1
 VARIANTS = ("tuned", "baseline", "overlapped", "pageable")
-
-
-def some_of(choices: Iterable[str]) -> Callable[[str], list[str]]:
-    def parse(text: str) -> list[str]:
-        words = [word for word in text.split(",") if word]
-        if unknown := set(words) - set(choices):
-            raise argparse.ArgumentTypeError(f"{unknown} is not among {','.join(choices)}")
-        return words
-
-    return parse
 
 
 def parse_options() -> argparse.Namespace:

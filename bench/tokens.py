@@ -15,6 +15,7 @@ import numpy as np
 import onnxruntime
 import tilewright
 from accuracy import Array, accuracy
+from arguments import some_of
 from ort_webgpu import open_on_webgpu, webgpu_devices
 from profiles import by_kernel
 
@@ -186,12 +187,6 @@ def token_title(past: int, milliseconds: float) -> str:
     return f"after {past}: {1000 / milliseconds:.0f} tokens/s, {milliseconds:.3f} ms each"
 
 
-def peer_names(text: str) -> list[str]:
-    if unknown := set(text.split(",")) - set(PEERS):
-        raise argparse.ArgumentTypeError(f"{unknown.pop()} is none of {', '.join(PEERS)}")
-    return text.split(",")
-
-
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
@@ -201,7 +196,7 @@ def parse_options() -> argparse.Namespace:
     add("--pasts", type=int, nargs="*", default=[128, 4096], help="lengths to time tokens after")
     add("--prompts", type=int, nargs="*", default=[512, 2048], help="lengths of prompts")
     add("--generate", action="store_true", help="time tokens through Generator too")
-    add("--peers", type=peer_names, default=[], help=f"some of {','.join(PEERS)}")
+    add("--peers", type=some_of(PEERS), default=[], help=f"some of {','.join(PEERS)}")
     add("--profile", action="store_true", help="print each kernel's time")
     add("--small", action="store_true", help="a model that a software driver can run")
     add("--work", type=Path, default=Path(tempfile.gettempdir()) / "tilewright-bench", help="cache")

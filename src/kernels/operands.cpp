@@ -93,6 +93,13 @@ Expr Operands::body(const Value& value, const Position& position, const Computed
   });
 }
 
+Expr Operands::term(const Value& reduction, const Position& position, const Computed& computed) {
+  const Position unused(reduction.rank() + reduction->window.size(), 0);
+  return body_at(reduction, unused, [&](const Value& input, const Position&, const Expr&) {
+    return fence(element(input, position, true, computed));
+  });
+}
+
 Expr Operands::result(const Expr& address, const Computed& computed) {
   const Value& root = task_.group.root;
   return element(root, position_at(address, root.shape(), task_.storage().order), true, computed);

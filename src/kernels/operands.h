@@ -56,6 +56,9 @@ class Operands {
   Expr body(const Value& value, const Position& position, const Computed& computed = {},
             const Expr& guard = true);
 
+  /// What a reduction of rows takes from `position` in those rows.
+  Expr term(const Value& reduction, const Position& position, const Computed& computed);
+
   /// The element of the root that belongs at `address` of its buffer.
   Expr result(const Expr& address, const Computed& computed = {});
 

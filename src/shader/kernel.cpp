@@ -21,13 +21,9 @@ Expr unrounded(const Expr& half) {
   return half.op() == Op::cast && half.arg(0).dtype() == f32 ? half.arg(0) : half;
 }
 
-/// The bits of an element of up to 32 bits, at the low end of a word.
-Expr bits_of(const Expr& element) {
-  if (element.dtype() == boolean) return cast(u32, element);
-  if (is_byte(element.dtype()) && element.op() == Op::cast && element.arg(0).dtype() == i32)
-    return bitcast(u32, element.arg(0)) & 0xff;
-  const int bytes = bytes_of(element.dtype());
-  return cast(u32, bitcast(bytes == 1 ? u8 : bytes == 2 ? u16 : u32, element));
+/// The unsigned type of the same size.
+DType bits_type(DType dtype) {
+  return bytes_of(dtype) == 1 ? u8 : bytes_of(dtype) == 2 ? u16 : u32;
 }
 
 Expr join_bits(std::span<const Expr> elements) {
@@ -100,6 +96,29 @@ Exprs pack_words(const Exprs& elements) {
     }
   }
   return words;
+}
+
+Exprs unpack_words(const Exprs& words, DType dtype) {
+  Exprs elements;
+  for (const Expr& word : words) {
+    if (dtype == f16) {
+      for (const int half : {0, 1}) elements.push_back(make(Op::half, f32, {word}, half));
+    } else {
+      elements.push_back(bitcast(dtype, word));
+    }
+  }
+  return elements;
+}
+
+Expr bits_of(const Expr& element) {
+  if (element.dtype() == boolean) return cast(u32, element);
+  if (is_byte(element.dtype()) && element.op() == Op::cast && element.arg(0).dtype() == i32)
+    return bitcast(u32, element.arg(0)) & 0xff;
+  return cast(u32, bitcast(bits_type(element.dtype()), element));
+}
+
+Expr element_in(const Expr& word, DType dtype, const Expr& part) {
+  return bitcast(dtype, cast(bits_type(dtype), word >> cast(u32, part * (8 * bytes_of(dtype)))));
 }
 
 void Var::set(const Expr& value) const { kernel_->assign(*this, value); }

@@ -138,4 +138,13 @@ class Kernel {
 /// The 32-bit words that hold `elements`, which must fill a whole number of them.
 Exprs pack_words(const Exprs& elements);
 
+/// The reverse, for elements of f16 or of 32 bits. Those of f16 are given as f32.
+Exprs unpack_words(const Exprs& words, DType dtype);
+
+/// The bits of an element of up to 32 bits, at the low end of a word.
+Expr bits_of(const Expr& element);
+
+/// Element number `part` of those that are packed in `word`.
+Expr element_in(const Expr& word, DType dtype, const Expr& part);
+
 }  // namespace tilewright

@@ -43,12 +43,9 @@ Shader probe(const Capabilities& caps) {
     });
     k.barrier();
     const MatrixPlace place{offsets, 0, side / lanes, matrix.use == MatrixUse::b};
-    Exprs found;
-    for (const Expr& word : k.words_of(k.load(matrix.name, matrix.use, matrix.multiply, place))) {
-      for (int part = 0; part < lanes / 4; ++part)
-        found.push_back(
-            cast(i32, dtype == f16 ? make(Op::half, f32, {word}, part) : bitcast(dtype, word)));
-    }
+    Exprs found =
+        unpack_words(k.words_of(k.load(matrix.name, matrix.use, matrix.multiply, place)), dtype);
+    for (Expr& offset : found) offset = cast(i32, offset);
     k.store(result, (stored++ * k.invocations() + k.local_id()) * found.size(), found);
   }
   return print(k).shader;

@@ -295,15 +295,9 @@ class Decode {
     return loaded;
   }
 
-  Exprs unpacked(const Exprs& words) {
-    Exprs slice;
-    for (const Expr& held : words) {
-      const Expr word = k_.let("word", held);
-      if (p_.operands == f32) slice.push_back(bitcast(f32, word));
-      for (int half = 0; p_.operands == f16 && half < 2; ++half)
-        slice.push_back(make(Op::half, f32, {word}, half));
-    }
-    return slice;
+  Exprs unpacked(Exprs words) {
+    for (Expr& word : words) word = k_.let("word", word);
+    return unpack_words(words, p_.operands);
   }
 
   /// Over this invocation's slice, for each key and then each row.

@@ -27,8 +27,8 @@ bool suits_narrow_registers(const Task& task) {
 bool decodes_weights(const Task& task) {
   const Value& b = task.group.main_op->inputs[1];
   const Value source = behind_views(task, b);
-  return b->is_constant && is_float(b.dtype()) && b_runs_along_k(task) &&
-         !(task.stored.contains(source.hash()) && is_float(source.dtype()));
+  const bool is_plain = task.stored.contains(source.hash()) && is_float(source.dtype());
+  return b->is_constant && is_float(b.dtype()) && !is_plain && b_runs_along_k(task);
 }
 
 }  // namespace

@@ -17,11 +17,7 @@ Expr reduce_own_share(Kernel& k, Operands& operands, const Rows& rows, const Val
   const Expr identity = cast(dtype, identity_of(reduction->reduction, reduction.dtype()));
   const auto term = [&](const Expr& along) {
     const Position at = unflatten(rows.length().expr() * row + along, exprs(rows.shape));
-    const Position unused(reduction.rank() + reduction->window.size(), 0);
-    return cast(dtype,
-                body_at(reduction, unused, [&](const Value& input, const Position&, const Expr&) {
-                  return fence(operands.element(input, at, true, earlier));
-                }));
+    return cast(dtype, operands.term(reduction, at, earlier));
   };
   const Var total = k.var("total", identity);
   const auto add_run = [&](const Expr& trip) {

@@ -89,22 +89,18 @@ class VectorProduct {
 
   /// The same of one row.
   Exprs a_of(const Expr& step, int row) {
-    Exprs elements;
     if (!staged_) {
+      Exprs elements;
       for (int i = 0; i < run_; ++i) elements.push_back(workgroup_.a(step, row, first_depth() + i));
       return elements;
     }
     const Expr line = (workgroup_.steps() * row + step) * s_.slices + partition_.rank();
+    Exprs words;
     for (int i = 0; i < run_; i += staged_->layout.lanes()) {
-      for (const Expr& word : k_.load(staged_->memory, staged_->vector_at(line, i))) {
-        if (staged_->layout.dtype == f32) {
-          elements.push_back(bitcast(f32, word));
-        } else {
-          for (const int part : {0, 1}) elements.push_back(make(Op::half, f32, {word}, part));
-        }
-      }
+      for (const Expr& word : k_.load(staged_->memory, staged_->vector_at(line, i)))
+        words.push_back(word);
     }
-    return elements;
+    return unpack_words(words, staged_->layout.dtype);
   }
 
   void stage_rows() {

@@ -21,12 +21,6 @@ Expr word_of(const Expr& load) {
   return Kernel::load(load.id(), u32, load.arg(1) / elements_per_word(load.dtype()), load.arg(0));
 }
 
-Expr element_in(const Expr& word, DType dtype, const Expr& address) {
-  const int bytes = bytes_of(dtype);
-  const Expr bits = word >> cast(u32, address % elements_per_word(dtype) * (8 * bytes));
-  return bitcast(dtype, cast(bytes == 1 ? u8 : bytes == 2 ? u16 : u32, bits));
-}
-
 }  // namespace
 
 Prefetched::Prefetched(Kernel& kernel, const Dim& steps,
@@ -52,8 +46,9 @@ Exprs Prefetched::take(const Expr& step) {
   });
   Rewriter decode([&](const Expr& e, const Exprs& args) {
     if (e.op() == Op::axis) return step;
-    return can_start_early(e) ? element_in(present.at(word_of(e).hash()), e.dtype(), args[1])
-                              : Expr();
+    if (!can_start_early(e)) return Expr();
+    return element_in(present.at(word_of(e).hash()), e.dtype(),
+                      args[1] % elements_per_word(e.dtype()));
   });
   Exprs taken;
   for (const Expr& element : elements_) taken.push_back(decode(element));

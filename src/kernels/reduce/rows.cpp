@@ -83,11 +83,7 @@ class RowsKernel {
   }
 
   Expr term(const Value& value, const Expr& address) {
-    const Position unused(value.rank() + value->window.size(), 0);
-    return body_at(value, unused, [&](const Value& input, const Position&, const Expr&) {
-      return fence(
-          operands_.element(input, position_at(address, rows_.shape, order_), true, computed_));
-    });
+    return operands_.term(value, position_at(address, rows_.shape, order_), computed_);
   }
 
   const Task& task_;

@@ -9,11 +9,6 @@ namespace {
 
 using Kind = Statement::Kind;
 
-/// The unsigned type of the same size.
-DType bits_type(DType dtype) {
-  return bytes_of(dtype) == 1 ? u8 : bytes_of(dtype) == 2 ? u16 : u32;
-}
-
 /// One matrix, as one lane of its subgroup sees it. Offsets count its elements row by row.
 class LaneView {
  public:
@@ -47,7 +42,7 @@ class LaneView {
   Expr get(const Expr& offset) const { return element_of(k_.load(array_, at(offset)).front(), 0); }
 
   void set(const Expr& offset, const Expr& element) const {
-    k_.store(array_, at(offset), {cast(u32, bitcast(bits_type(dtype()), element))});
+    k_.store(array_, at(offset), {bits_of(element)});
   }
 
   /// Sets each of this lane's elements to `element` of its offset.
@@ -118,7 +113,7 @@ class LaneView {
 
   /// Element `part` of those that are packed in `word`.
   Expr element_of(const Expr& word, const Expr& part) const {
-    return bitcast(dtype(), cast(bits_type(dtype()), word >> cast(u32, part * (32 / per_word()))));
+    return element_in(word, dtype(), part);
   }
 
   Kernel& k_;

@@ -51,7 +51,7 @@ bool keeps_divisor(const Expr& e) {
   return e.op() == Op::divide && e.dtype() == f32 && e.arg(1).is_constant();
 }
 
-int32_t bits_of(const Expr& literal) {
+int32_t uniform_bits(const Expr& literal) {
   return (literal.dtype() == f32 ? bitcast(i32, literal) : literal).id();
 }
 
@@ -60,7 +60,7 @@ int32_t bits_of(const Expr& literal) {
 Hash outline_of(const Expr& e, Varying varying, std::vector<int32_t>& literals) {
   const Hash type = mix(static_cast<Hash>(e.op()), static_cast<Hash>(e.dtype()));
   if (varies(e, varying)) {
-    literals.push_back(bits_of(e));
+    literals.push_back(uniform_bits(e));
     return type;
   }
   Hash hash = mix(mix(type, e.node().id), e.node().name);

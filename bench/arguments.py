@@ -1,0 +1,14 @@
+"""What the benchmarks' command lines share."""
+
+import argparse
+from collections.abc import Callable, Iterable
+
+
+def some_of(choices: Iterable[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        words = [word for word in text.split(",") if word]
+        if unknown := set(words) - set(choices):
+            raise argparse.ArgumentTypeError(f"{unknown} is not among {','.join(choices)}")
+        return words
+
+    return parse
