@@ -105,6 +105,7 @@ class Planner {
     for (std::size_t i = 0; i < finals.size(); ++i) {
       const Value& state = loop.state[i];
       const Hash next = mix(state.hash(), "next");
+      if (part->origin) attribute(loop.next[i], part->origin);
       before.push_back({part->inputs[i], state.hash()});
       during.push_back({loop.next[i], next});
       after.push_back({state, finals[i].hash()});

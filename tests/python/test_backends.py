@@ -24,6 +24,16 @@ def test_inspect_writes_shaders_in_the_language_of_the_back_end(backend):
     assert mark in shader.read_text()
 
 
+@pytest.mark.parametrize("last", ["Add(left, right)", "Add(right, left)"])
+def test_a_value_stored_for_one_reader_is_a_binding_of_the_other(last, monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_MASK", "minimum-limits")
+    model = parse(f"""(float[8] a, float[8] b, float[8] c, float[8] h) => (float[8] y) {{
+        shared = Sum(a, b, c)  most = Max(a, b, c)
+        left = Mul(shared, most)  right = Mul(shared, h)  y = {last}
+    }}""")
+    check(model, [list(np.arange(32, dtype="f4").reshape(4, 8))], "--backend", "vulkan")
+
+
 def test_a_table_past_the_least_binding_size(backend, monkeypatch):
     monkeypatch.setenv("TILEWRIGHT_MASK", "minimum-limits")
     rows = (1 << 27) // 64 + 1000

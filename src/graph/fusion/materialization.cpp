@@ -5,6 +5,7 @@
 #include <iterator>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "graph/fusion/attention.h"
 #include "graph/fusion/epilogue.h"
@@ -86,7 +87,11 @@ class Materializer {
     for (int i = 0; i < count; ++i) trace_rows(i);
     for (int i = 0; i < count; ++i) claim_prologue(i);
     for (int i = count; i-- > 0;) weigh(i);
-    for (int i = 0; i < count; ++i) limit_size(i);
+    // A cut is one more buffer for every kernel that reads the vertex, measured already or not.
+    do {
+      has_cut_ = false;
+      for (int i = 0; i < count; ++i) limit_size(i);
+    } while (has_cut_);
     return std::move(decisions_);
   }
 
@@ -327,7 +332,7 @@ class Materializer {
       cut_at(v.inputs[0]);
       measure(i);
     } else {
-      decisions_[i].stored = true;
+      has_cut_ |= !std::exchange(decisions_[i].stored, true);
     }
   }
 
@@ -366,6 +371,7 @@ class Materializer {
   std::vector<std::map<int, Use>> uses_;  // By the stored vertex whose kernel it is.
   std::vector<Footprint> footprints_;
   std::set<int> prologues_;
+  bool has_cut_ = false;
 };
 
 }  // namespace
