@@ -13,7 +13,7 @@ struct KernelBuffer {
 
 /// One pass of a group, as shader text.
 struct GeneratedKernel {
-  std::vector<KernelBuffer> buffers;  ///< The first is the one that it writes.
+  std::vector<KernelBuffer> buffers;  ///< The first is its result.
 
   /// One dispatch, unless a fragment shader's result is in several chunks. The steps have no
   /// slots or shader numbers yet.

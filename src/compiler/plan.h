@@ -46,7 +46,7 @@ struct Slot {
 /// A dispatch, or a loop over other steps.
 struct Step {
   int shader = -1;              ///< In Plan::shaders. A loop has none.
-  std::vector<int> slots = {};  ///< For each of its buffers. The first is the one that it writes.
+  std::vector<int> slots = {};  ///< For each of its buffers. The first is its result.
   std::vector<Chunk> bindings = {};
   Exprs uniforms = {};
   Expr count = {};              ///< Workgroups, or trips.

@@ -33,7 +33,7 @@ struct Stored {
 /// One dispatch.
 struct Pass {
   Kernel kernel;
-  std::vector<Stored> buffers;  ///< By binding. The first is the one that it writes.
+  std::vector<Stored> buffers;  ///< By binding. The first is its result.
   std::string description;
   std::string tuning_key = {};  ///< Of the problem that it helps to compute, if that has one.
 };
@@ -100,6 +100,12 @@ Expr saturate_to_f16(const Expr& x);
 
 /// The type in which elements of `dtype` are reduced.
 inline DType accumulator_type(DType dtype) { return dtype == boolean ? dtype : widened(dtype); }
+
+/// The total of no elements of a reduction, in its `accumulator_type`.
+inline Expr empty_total(const Value& reduction) {
+  const DType dtype = reduction.dtype();
+  return cast(accumulator_type(dtype), identity_of(reduction->reduction, dtype));
+}
 
 /// An element of up to 32 bits as one word, and back.
 Expr to_word(const Expr& element);

@@ -6,8 +6,9 @@ import numpy as np
 import onnx
 import pytest
 from cases import check, parse
-from support import run, save_model, tilewright
+from support import parse_model, run, save_model, tilewright
 from targets import save_with_weights, without_a_driver
+from tilewright import Device, InferenceSession
 
 LENGTH = 700_001
 
@@ -37,6 +38,36 @@ def test_a_long_reduction_reaches_every_element(backend, case):
     model = save_model(f"(float[3, n] x) => ({result}[3] y) <int64[1] last = {{1}}> {{ {nodes} }}")
     y = run(model, "-i", "x.npy", "--backend", backend)["y"]
     np.testing.assert_allclose(y, expected(x.astype("f8")), rtol=1e-4)
+
+
+def on_gles(graph, **inputs):
+    session = InferenceSession(parse_model(graph).SerializeToString(), device=Device("gles"))
+    return session.run(None, inputs)[0], session
+
+
+def test_a_sum_of_more_terms_than_f32_can_count():
+    graph = (
+        """(int8[n] x) => (int32 y) {
+        wide = Cast <to = 6> (x)  y = ReduceSum <keepdims = 0> (wide)
+    }"""
+    )
+    assert on_gles(graph, x=np.ones(2**24 + 1, "i1"))[0] == 2**24 + 1
+
+
+def test_fused_reductions_share_a_limit_on_trips():
+    graph = """(float[b,n] x) => (float[b,1] y) <int64[1] last = {1}> {
+        a = ReduceSum(x, last)  b = ReduceMax(x, last)  c = ReduceMin(x, last)
+        d = ReduceL1(x, last)  e = ReduceSumSquare(x, last)  y = Sum(a, b, c, d, e)
+    }"""
+    np.testing.assert_array_equal(on_gles(graph, x=np.ones((2, 16383), "f4"))[0], 3 * 16383 + 2)
+
+
+def test_a_deep_product_is_still_multiplied_in_blocks():
+    a, b = np.random.default_rng(0).integers(-2, 3, (2, 32, 20_000)).astype("f4")
+    graph = "(float[32,20000] a, float[20000,32] b) => (float[32,32] y) { y = MatMul(a, b) }"
+    y, session = on_gles(graph, a=a, b=b.T)
+    np.testing.assert_array_equal(y, a @ b.T)
+    assert any("blocks" in name for name in session.shaders())
 
 
 def test_a_long_row_of_changing_length_gets_more_invocations():

@@ -9,8 +9,6 @@
 namespace tilewright {
 namespace {
 
-constexpr int kTexelBytes = 16;
-
 /// Of a copy that each run makes. Weights may take a whole binding.
 constexpr int64_t kMostPanelBytes = 64 << 20;
 
@@ -76,9 +74,13 @@ bool BlockOperand::has_constant_panels() const {
          source.size() >= value_.size();
 }
 
+Shape BlockOperand::lines_of_panels(int panel_blocks) const {
+  return {product(batch_), ceil_div(blocks_, panel_blocks), steps_, block_lines_};
+}
+
 std::optional<Pass> BlockOperand::copy_to_panels(int panel_blocks) {
   const FoldedLines folded(std::max(panel_blocks, 2));
-  const Shape lines{product(batch_), ceil_div(blocks_, panel_blocks), steps_, block_lines_};
+  const Shape lines = lines_of_panels(panel_blocks);
   const Dim texels = panel_blocks == 1 ? product(lines) : folded.size(product(lines));
   const TensorType type{dtype_, {texels, depth_}};
   const bool is_constant = has_constant_panels();
@@ -118,7 +120,7 @@ Exprs BlockOperand::read(Operands& operands, const Expr& batch, const Expr& bloc
                          const Expr& step) const {
   const auto element = [&](int line, int i) {
     if (panels_) {
-      const Shape lines{product(batch_), ceil_div(blocks_, panel_blocks_), steps_, block_lines_};
+      const Shape lines = lines_of_panels(panel_blocks_);
       Expr texel = flatten(Exprs{batch, block / panel_blocks_, step, line}, exprs(lines));
       if (panel_blocks_ > 1) texel = FoldedLines(panel_blocks_).index(texel, block % panel_blocks_);
       return operands.load_scratch(panels_, texel * depth_ + i);

@@ -41,6 +41,7 @@ class BlockOperand {
   Exprs read(Operands& operands, const Expr& batch, const Expr& block, const Expr& step) const;
 
  private:
+  Shape lines_of_panels(int panel_blocks) const;
   Position position(const Expr& batch, const Expr& block, const Expr& line, const Expr& k) const;
 
   const Task& task_;

@@ -11,6 +11,7 @@
 #include "kernels/fragment/block_operand.h"
 #include "kernels/mma/operand_facts.h"
 #include "kernels/pull/pull.h"
+#include "kernels/reduce/long_reductions.h"
 
 namespace tilewright {
 namespace {
@@ -226,6 +227,8 @@ std::optional<Passes> multiply_blocks(const Task& task, const MatmulProblem& pro
   // Sizes that change between runs may be far larger than those that the schedule was chosen for.
   if (!sums_fit(task, schedule)) schedule.split = 1;
   if (!sums_fit(task, schedule)) return std::nullopt;
+  const Dim trips = BlockOperand(task, 0, schedule.rows).steps() / taps.count;
+  if (trips > kLongestLoop * schedule.split) return std::nullopt;
   BlockProduct product(task, schedule, taps);
   Passes passes = product.copy_operands();
   passes.push_back(product.multiply(text("contraction {}: {}", problem, schedule.text())));

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "kernels/fragment/quads.h"
 #include "kernels/mma/operand_facts.h"
 #include "kernels/pull/pull.h"
 
@@ -13,7 +14,6 @@ namespace tilewright {
 namespace {
 
 constexpr int64_t kMostBandBytes = 32 << 20;
-constexpr int kTexelBytes = 16;
 
 /// A band has a multiple of this many rows, so its results start a texel whatever their type.
 constexpr int64_t kRowUnit = kTexelBytes;

@@ -8,13 +8,14 @@
 namespace tilewright {
 
 Passes passes_of(const Task& task, const MatmulProblem& problem, const FragmentSchedule& schedule) {
-  if (schedule.form == FragmentSchedule::Form::blocks && !has_long_reductions(task)) {
+  using Form = FragmentSchedule::Form;
+  if (schedule.form == Form::blocks) {
     if (auto passes = multiply_blocks(task, problem, schedule)) return std::move(*passes);
-    if (problem.gathers) return multiply_patches(task);
   }
-  if (schedule.form == FragmentSchedule::Form::im2col) return multiply_patches(task);
-  if (schedule.form == FragmentSchedule::Form::unpacked) return multiply_unpacked(task);
   if (has_long_reductions(task)) return pull_in_parts(task);
+  if (schedule.form == Form::unpacked) return multiply_unpacked(task);
+  if (schedule.form == Form::im2col || (schedule.form == Form::blocks && problem.gathers))
+    return multiply_patches(task);
   return {pull(task, lanes_for_loops(task))};
 }
 

@@ -6,6 +6,8 @@
 
 namespace tilewright {
 
+inline constexpr int kTexelBytes = 16;
+
 /// The items of two rows of a texture.
 inline constexpr int kWidestStrip = 64;
 

@@ -14,7 +14,7 @@ Expr reduce_own_share(Kernel& k, Operands& operands, const Rows& rows, const Val
   const int lanes = alignment(rows.length(), kMostLanes);
   const Expr runs = rows.length().expr() / lanes;
   const DType dtype = accumulator_type(reduction.dtype());
-  const Expr identity = cast(dtype, identity_of(reduction->reduction, reduction.dtype()));
+  const Expr identity = empty_total(reduction);
   const auto term = [&](const Expr& along) {
     const Position at = unflatten(rows.length().expr() * row + along, exprs(rows.shape));
     return cast(dtype, operands.term(reduction, at, earlier));

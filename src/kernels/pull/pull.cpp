@@ -59,12 +59,11 @@ class Puller {
 
   /// Works out each lane's element of a reduce or a contraction, which is laid out in `order`.
   void reduce_over_window(const Value& value, const Order& order) {
-    const DType dtype = accumulator_type(value.dtype());
     std::vector<Position> positions;
     std::vector<Var> totals;
     for (int lane = 0; lane < lanes(); ++lane) {
       positions.push_back(position_at(address(lane), value.shape(), order));
-      totals.push_back(k_.var("total", cast(dtype, identity_of(value->reduction, value.dtype()))));
+      totals.push_back(k_.var("total", empty_total(value)));
     }
     // Each unrolled run of terms is summed before it joins the total, which would round small terms
     // away one by one. A product is not regrouped, as a part of it might overflow alone.

@@ -12,8 +12,8 @@ namespace {
 
 constexpr int64_t kLongRow = 8192;
 
-/// The `typical` side of a picture is small, and that of its features is tiny. A length that
-/// changes is not trusted to be less than this, as one invocation would be left with all of it.
+/// `typical` guesses a small value for a size that changes. Too short a guess would give a whole
+/// row to one invocation, so a length is taken to be at least this.
 constexpr int64_t kLeastChangingRow = 128;
 
 /// The length that stands for one that may change between runs. Whether that is long is guarded.

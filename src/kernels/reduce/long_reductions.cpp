@@ -7,8 +7,19 @@
 namespace tilewright {
 namespace {
 
-constexpr int64_t kLongestLoop = 16384;
+/// Mesa's software drivers end a shader's loops after 65,535 trips in all.
+constexpr int64_t kMostTrips = 3 * kLongestLoop;
+
 constexpr int kMostRun = 8;
+
+// The terms in each part. Longer parts keep the loop that adds them up short.
+constexpr int kShortPart = 32;
+constexpr int kUsualPart = 1 << 9;
+constexpr int kLongPart = 1 << 15;
+constexpr int64_t kMostUsualParts = 1 << 15;
+
+constexpr int64_t kLeastSharedRow = 256;
+constexpr double kFewResults = 1024;
 
 Values reductions_of(const Group& group) {
   return group.main_op ? Values{group.main_op} : group.reductions;
@@ -16,10 +27,11 @@ Values reductions_of(const Group& group) {
 
 /// Fragments cannot share a row as a workgroup does. So a few rows of some length would leave the
 /// device idle too, and are cut into short parts.
-bool has_few_rows(const Task& task, const Value& value) {
+bool leaves_fragments_idle(const Task& task, const Value& value) {
   const Dim steps = product(window_of(value));
-  return !task.caps.workgroups && value->body.defined() && steps.is_constant() && steps >= 256 &&
-         steps <= kLongestLoop && typical(task.group.root.shape()) <= 1024;
+  return !task.caps.workgroups && value->body.defined() && steps.is_constant() &&
+         steps >= kLeastSharedRow && steps <= kLongestLoop &&
+         typical(task.group.root.shape()) <= kFewResults;
 }
 
 int lanes_in_vector(DType dtype) { return 16 / bytes_of(dtype); }
@@ -38,20 +50,21 @@ class PartsPuller {
     const Shape window = window_of(value);
     const Dim steps = product(window);
     const int run = alignment(steps, kMostRun);
-    const int length = has_few_rows(task_, value) ? 32 : steps <= 1 << 24 ? 1 << 9 : 1 << 16;
+    const int length = leaves_fragments_idle(task_, value)     ? kShortPart
+                       : steps <= kUsualPart * kMostUsualParts ? kUsualPart
+                                                               : kLongPart;
     const int trips = length / run;
     const Dim vectors = ceil_div(steps, trips * run * lanes);
-    const Value parts({.primitive = Primitive::input,
-                       .type = {dtype, {size_, vectors * lanes}},
-                       .identity = mix(task_.group.root.hash(), value.hash())});
+    const Value parts =
+        task_.scratch(text("parts of {}", value.hash()), {dtype, {size_, vectors * lanes}});
 
     Kernel k = Kernel::of_items("reduce_parts", task_.caps, size_ * vectors);
     Operands operands(k, task_, parts);
     const Expr address = k.item() / vectors.expr();
     const Position at = position_at(address, value.shape(), order_);
-    const Computed earlier = finish_reductions(k, operands, address);
+    const Computed earlier = finish_reductions(k, operands, {address}).front();
     std::vector<Var> totals;
-    for (int lane = 0; lane < lanes; ++lane) totals.push_back(start(k, value));
+    for (int lane = 0; lane < lanes; ++lane) totals.push_back(k.var("total", empty_total(value)));
     k.loop("step", trips, [&](const Expr& trip) {
       for (int lane = 0; lane < lanes; ++lane) {
         const Expr number = (k.item() % vectors.expr() * trips + trip) * lanes + lane;
@@ -74,36 +87,39 @@ class PartsPuller {
     const int lanes = lanes_in_vector(task_.storage().dtype);
     Kernel k = Kernel::of_items("reduce", task_.caps, ceil_div(size_, lanes));
     Operands operands(k, task_);
+    Exprs addresses;
+    // Lanes past the end repeat the last element, into the buffer's padding.
+    for (int lane = 0; lane < lanes; ++lane)
+      addresses.push_back(min(k.item() * lanes + lane, size_.expr() - 1));
+    const std::vector<Computed> reduced = finish_reductions(k, operands, addresses);
     Exprs elements;
-    for (int lane = 0; lane < lanes; ++lane) {
-      // Lanes past the end repeat the last element, into the buffer's padding.
-      const Expr address = min(k.item() * lanes + lane, size_.expr() - 1);
-      elements.push_back(operands.result(address, finish_reductions(k, operands, address)));
-    }
+    for (int lane = 0; lane < lanes; ++lane)
+      elements.push_back(operands.result(addresses[lane], reduced[lane]));
     operands.store(k.item() * lanes, elements);
     return operands.finish(text("reduce {}", task_.group.root.type()));
   }
 
  private:
-  static Var start(Kernel& k, const Value& value) {
-    return k.var("total", cast(accumulator_type(value.dtype()),
-                               identity_of(value->reduction, value.dtype())));
-  }
-
-  /// The element at `address` of each reduction so far.
-  Computed finish_reductions(Kernel& k, Operands& operands, const Expr& address) const {
-    Computed computed;
+  /// For each of `addresses`, the element of each reduction so far.
+  std::vector<Computed> finish_reductions(Kernel& k, Operands& operands,
+                                          const Exprs& addresses) const {
+    std::vector<Computed> computed(addresses.size());
     for (const auto& [value, parts] : reduced_) {
       const int lanes = lanes_in_vector(parts.dtype());
       const Expr count = parts.dim(1).expr();
-      const Var total = start(k, value);
+      std::vector<Var> totals;
+      while (totals.size() < addresses.size()) totals.push_back(k.var("total", empty_total(value)));
       k.loop("part", count / lanes, [&](const Expr& vector) {
-        for (int lane = 0; lane < lanes; ++lane) {
-          total.set(combine(value->reduction, total,
-                            operands.load_scratch(parts, address * count + vector * lanes + lane)));
+        for (std::size_t i = 0; i < addresses.size(); ++i) {
+          for (int lane = 0; lane < lanes; ++lane) {
+            const Expr place = addresses[i] * count + vector * lanes + lane;
+            totals[i].set(
+                combine(value->reduction, totals[i], operands.load_scratch(parts, place)));
+          }
         }
       });
-      computed[value.hash()] = k.let("reduced", total);
+      for (std::size_t i = 0; i < addresses.size(); ++i)
+        computed[i][value.hash()] = k.let("reduced", totals[i]);
     }
     return computed;
   }
@@ -118,8 +134,10 @@ class PartsPuller {
 
 bool has_long_reductions(const Task& task) {
   const Values reductions = reductions_of(task.group);
-  return !reductions.empty() && (product(window_of(reductions.front())) > kLongestLoop ||
-                                 has_few_rows(task, reductions.front()));
+  if (reductions.empty()) return false;
+  const int64_t longest = std::min(kLongestLoop, kMostTrips / std::ssize(reductions));
+  return product(window_of(reductions.front())) > longest ||
+         leaves_fragments_idle(task, reductions.front());
 }
 
 Passes pull_in_parts(const Task& task) {

@@ -6,6 +6,9 @@
 
 namespace tilewright {
 
+/// The most trips of one loop in the pull form.
+inline constexpr int64_t kLongestLoop = 16384;
+
 bool has_long_reductions(const Task& task);
 
 /// A pass for each reduction, which reduces its window in parts, and one that finishes them all.

@@ -1,6 +1,8 @@
 
 #include "kernels/reduce/partition.h"
 
+#include "core/error.h"
+
 #include <algorithm>
 
 #include <iterator>
@@ -44,6 +46,7 @@ Exprs Partition::reduce(Reduction reduction, Exprs values) {
   }
   for (; distance < span; distance *= kFanIn) {
     const std::size_t at_once = width_ / words_in(dtype);
+    ensure(at_once > 0, "a partition's first values are its widest");
     for (std::size_t first = 0; first < values.size(); first += at_once) {
       const auto some = std::span(values).subspan(first, std::min(at_once, values.size() - first));
       reduce_in_memory(reduction, some, distance, std::min(span / distance, kFanIn));

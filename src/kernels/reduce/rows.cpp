@@ -71,7 +71,7 @@ class RowsKernel {
 
   Expr reduce_row(const Value& value) {
     const DType dtype = accumulator_type(value.dtype());
-    const Expr identity = cast(dtype, identity_of(value->reduction, value.dtype()));
+    const Expr identity = empty_total(value);
     const Var total = k_.var("total", identity);
     for_each_run([&](const Expr& address, const Expr& inside) {
       Expr run = cast(dtype, term(value, address));

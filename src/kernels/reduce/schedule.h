@@ -34,7 +34,7 @@ struct ReduceSchedule {
 
   enum class Form : std::uint8_t {
     pull,   ///< An invocation reduces each of its results alone.
-    parts,  ///< The same in two passes, of which the first reduces parts of each window.
+    parts,  ///< The same, after a pass for each reduction has reduced parts of its windows.
     rows,   ///< Invocations of a workgroup share each row.
   };
 

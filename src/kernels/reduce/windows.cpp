@@ -102,7 +102,7 @@ class WindowsKernel {
   Exprs own_totals(const Expr& part) {
     const Reduction how = reduce_->reduction;
     const DType dtype = accumulator_type(reduce_.dtype());
-    const Expr identity = cast(dtype, identity_of(how, reduce_.dtype()));
+    const Expr identity = empty_total(reduce_);
     std::vector<Var> totals;
     for (int i = 0; i < problem_.width; ++i) totals.push_back(k_.var("total", identity));
     k_.loop("trip", trips_.expr(), [&](const Expr& trip) {

@@ -15,6 +15,9 @@ constexpr int kMostInvocations = 256;
 /// Where neighbouring lines are neighbours in memory, a workgroup takes this many.
 constexpr int kInterleavedLines = 16;
 
+/// A length that changes between runs is guarded on this, so that short lines share a workgroup.
+constexpr int kShortLine = 64;
+
 // The elements that an invocation takes in each trip. Contiguous ones make one vector.
 constexpr int kContiguousRun = 4;
 constexpr int kStridedRun = 8;
@@ -63,14 +66,15 @@ class ScanKernel {
 
   int invocations_in_line() const {
     if (!contiguous_) return invocations_ / kInterleavedLines;
-    if (!length_.is_constant()) return invocations_;
+    if (!length_.is_constant())
+      return length_ <= kShortLine ? std::min(kShortLine / run_, invocations_) : invocations_;
     const auto runs = static_cast<unsigned>(ceil_div(length_, run_).fixed());
     return std::min(static_cast<int>(std::bit_ceil(runs)), invocations_);
   }
 
   /// The total of the blocks before this line's.
   Expr total_before(const Position& line) {
-    Expr identity = cast(dtype_, identity_of(node_->reduction, node_.dtype()));
+    Expr identity = empty_total(node_);
     if (!is_cut()) return identity;
     const Expr total = operands_.element(node_->inputs[1], replaced(line, 1, max(line[1] - 1, 0)));
     return select(line[1] > 0, cast(dtype_, total), identity);

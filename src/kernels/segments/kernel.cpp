@@ -16,8 +16,8 @@ constexpr int kTermsAtOnce = 8;
 /// A walk of up to this many elements takes less time than a pass over blocks.
 constexpr int64_t kLongestWalk = 256;
 
-/// A walk takes the elements of up to two blocks, and may take the total of every block. Long
-/// segments are the rarer, so there may be many more blocks than a block has elements.
+/// The least power of 2, from 64, that leaves at most 32 times as many blocks as one has elements.
+/// Every walk may take the elements of two blocks, but only a rare one the totals of them all.
 int64_t block_length(const Dim& length) {
   int64_t block = 64;
   while (length > 32 * block * block) block *= 2;
@@ -36,7 +36,8 @@ class Walker {
         operands_(k_, task, scratch),
         at_(unflatten(k_.item(), exprs(replaced(shape_, 2, shape_[2] / lanes_)))) {
     at_[2] = at_[2] * lanes_;
-    for (int lane = 0; lane < lanes_; ++lane) totals_.push_back(k_.var("total", identity()));
+    for (int lane = 0; lane < lanes_; ++lane)
+      totals_.push_back(k_.var("total", empty_total(node_)));
   }
 
   /// A block that is in several segments is left out, as nothing reads its total.
@@ -76,8 +77,6 @@ class Walker {
   }
 
  private:
-  Expr identity() const { return cast(dtype_, identity_of(node_->reduction, node_.dtype())); }
-
   Exprs each_lane(const std::function<Expr(int lane)>& term) const {
     Exprs terms(lanes_);
     for (int lane = 0; lane < lanes_; ++lane) terms[lane] = cast(dtype_, term(lane));
@@ -102,8 +101,8 @@ class Walker {
             const Expr i = trip * kTermsAtOnce + term;
             const Exprs x = vector(min(i, terms - 1));
             for (int lane = 0; lane < lanes_; ++lane)
-              totals[lane] =
-                  combine(node_->reduction, totals[lane], select(i < terms, x[lane], identity()));
+              totals[lane] = combine(node_->reduction, totals[lane],
+                                     select(i < terms, x[lane], empty_total(node_)));
           }
           for (int lane = 0; lane < lanes_; ++lane) totals_[lane].set(totals[lane]);
         },
