@@ -268,4 +268,16 @@ Value gather(const Value& x, const Value& indices, int64_t axis) {
   });
 }
 
+Value take_along(const Value& x, const Value& indices, int64_t axis) {
+  const int along = wrap_axis(axis, x.rank());
+  bool fits = indices.rank() == x.rank();
+  for (int i = 0; fits && i < x.rank(); ++i) fits = i == along || indices.dim(i) <= x.dim(i);
+  if (!fits || !is_integer(indices.dtype())) {
+    reject("{} cannot index {} along axis {}", indices.type(), x.type(), axis);
+  }
+  return generate(indices.shape(), [&](Reader& read, const Position& at) {
+    return read(x, replaced(at, along, data_index(read(indices, at), x.dim(along))));
+  });
+}
+
 }  // namespace tilewright

@@ -50,4 +50,7 @@ Expr data_index(const Expr& integer, const Dim& size);
 /// Replaces `axis` by the axes of `indices`, which pick from it as `data_index` says.
 Value gather(const Value& x, const Value& indices, int64_t axis);
 
+/// NumPy's take_along_axis. The result has the shape of `indices`.
+Value take_along(const Value& x, const Value& indices, int64_t axis);
+
 }  // namespace tilewright

@@ -1,7 +1,7 @@
 #include "graph/ops/indexing/scan.h"
 
 #include "graph/ops.h"
-#include "graph/ops/indexing/sort.h"
+#include "graph/ops/indexing/search.h"
 
 namespace tilewright {
 namespace {

@@ -4,6 +4,7 @@
 #include "graph/ops/indexing/scatter.h"
 
 #include "graph/ops.h"
+#include "graph/ops/indexing/search.h"
 #include "graph/ops/indexing/segments.h"
 #include "graph/ops/indexing/sort.h"
 

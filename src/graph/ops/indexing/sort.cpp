@@ -8,6 +8,7 @@
 
 #include "core/math.h"
 #include "graph/ops.h"
+#include "graph/ops/indexing/search.h"
 
 namespace tilewright {
 namespace {
@@ -113,21 +114,6 @@ Value count_less(const Value& keys) {
 
 }  // namespace
 
-Expr partition_point(const Dim& length,
-                     const std::function<Expr(const Expr&, const Expr&)>& holds) {
-  // The steps are unrolled, so their number must be fixed. A symbolic length is rounded up in large
-  // jumps, so that it seldom needs a new program.
-  int64_t most = length.is_constant() ? length.fixed() : 4095;
-  while (length > most) most = most * 16 + 15;
-  Expr count = 0;
-  for (auto step = static_cast<int64_t>(std::bit_floor<uint64_t>(most)); step > 0; step /= 2) {
-    const Expr index = count + step - 1;
-    const Expr inside = index < length.expr();
-    count = select(inside & holds(index, inside), count + step, count);
-  }
-  return count;
-}
-
 Value sort_keys(const Value& x) {
   return map(widen(x), [](const Expr& e) {
     if (!is_float(e.dtype())) return size_of(e.dtype()) < 4 ? cast(i32, e) : e;
@@ -151,18 +137,6 @@ Value sorted_order(const Value& x, const Dim& count, Direction direction) {
 }
 
 Value sort_as_reduces(const Value& node) { return merge(node->inputs[0], node.dim(1)); }
-
-Value take_along(const Value& x, const Value& indices, int64_t axis) {
-  const int along = wrap_axis(axis, x.rank());
-  bool fits = indices.rank() == x.rank();
-  for (int i = 0; fits && i < x.rank(); ++i) fits = i == along || indices.dim(i) <= x.dim(i);
-  if (!fits || !is_integer(indices.dtype())) {
-    reject("{} cannot index {} along axis {}", indices.type(), x.type(), axis);
-  }
-  return generate(indices.shape(), [&](Reader& read, const Position& at) {
-    return read(x, replaced(at, along, data_index(read(indices, at), x.dim(along))));
-  });
-}
 
 Value rank_rows(const Value& x) {
   const Dim rows = x.dim(0);

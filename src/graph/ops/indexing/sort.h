@@ -1,18 +1,11 @@
-// Sorting and searching.
+// Sorting.
 //
 // A `Primitive::sort` is the `sorted_order` of its input, a matrix of `sort_keys`.
 #pragma once
 
-#include <functional>
-
 #include "graph/value.h"
 
 namespace tilewright {
-
-/// A binary search: how many indices in [0, length) satisfy `holds`, given that those come first.
-/// `holds` may be asked about other indices too, so it must guard its reads with `inside`.
-Expr partition_point(const Dim& length,
-                     const std::function<Expr(const Expr& index, const Expr& inside)>& holds);
 
 /// Integers that are ordered as the elements of `x` are, with NaN last.
 Value sort_keys(const Value& x);
@@ -25,9 +18,6 @@ Value sorted_order(const Value& x, const Dim& count, Direction direction = Direc
 
 /// The same as a sort node, for a device without workgroups.
 Value sort_as_reduces(const Value& node);
-
-/// NumPy's take_along_axis. The result has the shape of `indices`.
-Value take_along(const Value& x, const Value& indices, int64_t axis);
 
 /// For each row of the matrix `x`, how many rows come before it in dictionary order, as i32.
 Value rank_rows(const Value& x);

@@ -6,7 +6,7 @@
 #include "frontend/onnx/lower/operator.h"
 #include "frontend/onnx/lower/site.h"
 #include "graph/ops/indexing/scan.h"
-#include "graph/ops/indexing/sort.h"
+#include "graph/ops/indexing/search.h"
 
 namespace tilewright::onnx {
 namespace {

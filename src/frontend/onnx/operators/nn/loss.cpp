@@ -1,6 +1,5 @@
 // Classification losses.
 #include "frontend/onnx/lower/operator.h"
-#include "graph/ops/indexing/sort.h"
 
 namespace tilewright::onnx {
 namespace {

@@ -1,6 +1,5 @@
 // Operators that pick elements by the indices in a tensor.
 #include "frontend/onnx/lower/operator.h"
-#include "graph/ops/indexing/sort.h"
 
 namespace tilewright::onnx {
 namespace {

@@ -1,6 +1,6 @@
 #include "frontend/onnx/operators/transformer/sequences.h"
 
-#include "graph/ops/indexing/sort.h"
+#include "graph/ops/indexing/search.h"
 
 namespace tilewright::onnx {
 
