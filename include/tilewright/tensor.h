@@ -71,6 +71,9 @@ class TILEWRIGHT_API Tensor {
   Tensor to_host() const;
   void to_host(Completion<std::optional<Tensor>> done) const;
 
+  /// Copies the elements to `destination`, which must be exactly as long as they are.
+  void copy_to(std::span<std::byte> destination) const;
+
   struct TILEWRIGHT_PRIVATE State;
   explicit Tensor(std::shared_ptr<State> state) : state_(std::move(state)) {}
   const State& state() const { return *state_; }

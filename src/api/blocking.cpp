@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/parallel.h"
 #include "runtime/generation/conversation.h"
 #include "runtime/run.h"
 #include "runtime/spare_rows.h"
@@ -132,6 +133,11 @@ std::vector<int64_t> Generator::generate(std::span<const int64_t> prompt,
   return tokens;
 }
 
+void Tensor::copy_to(std::span<std::byte> destination) const {
+  const Tensor checked = borrow(dtype(), shape(), destination);
+  copy_bytes(to_host().bytes(), checked.bytes().data());
+}
+
 Tensor Device::upload(const Tensor& tensor) const {
   if (tensor.size() == 0 || (tensor.on_device() && tensor.state().device == state_)) return tensor;
   const Tensor source = tensor.to_host();
@@ -146,7 +152,8 @@ Tensor Device::upload(const Tensor& tensor) const {
                       .shape = source.shape(),
                       .device = state_,
                       .owner = std::make_shared<char>(),
-                      .region = region});
+                      .region = region,
+                      .is_upload = true});
 }
 
 Tensor without_spare_rows(const Tensor& tensor) {

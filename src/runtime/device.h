@@ -12,6 +12,8 @@
 
 namespace tilewright {
 
+using Done = std::function<void(std::exception_ptr error)>;
+
 /// A shader and, once it is compiled, its pipeline.
 struct CachedShader {
   Shader shader;
@@ -44,7 +46,7 @@ struct Device::State {
   int64_t bytes() const { return bytes_; }
   int64_t peak_bytes() const { return peak_bytes_; }
 
-  /// Keyed by their owners. When memory runs out, each frees the idle buffers of its pools.
+  /// Keyed by their owners. When memory runs out, each frees the buffers that no run is using.
   std::unordered_map<const void*, std::function<void()>> reclaimers;
   void reclaim() const;
 

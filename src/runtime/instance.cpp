@@ -54,25 +54,32 @@ void Instance::count(const std::vector<Step>& steps, int64_t times) {
   }
 }
 
-Batches Instance::record(Gpu& gpu, Hash key, const std::function<std::vector<Region>()>& regions,
-                         Timing timing, double budget) {
+Batches Instance::record(Gpu& gpu, Hash key, const std::function<Bindings()>& bind, Timing timing,
+                         double budget) {
   const bool fits = work_ <= budget;
   if (fits) budget = std::numeric_limits<double>::infinity();
   const bool budget_changed = std::exchange(budget_, budget) != budget;
   if (budget_changed) forget_recordings();
 
   key = mix(key, static_cast<Hash>(timing));
-  const auto found = std::ranges::find(recorded_, key, &std::pair<Hash, Batches>::first);
-  if (found != recorded_.end()) return found->second;
+  const auto found = std::ranges::find(recorded_, key, &Recorded::key);
+  if (found != recorded_.end()) return found->batches;
 
-  Recorder recorder(gpu, *plan_, symbols_, regions(), timing);
+  auto [regions, owners] = bind();
+  Recorder recorder(gpu, *plan_, symbols_, std::move(regions), timing);
   // Under a new budget, each batch is recorded when the time of the one before it is known.
   if (dispatches_ > kMostRememberedDispatches || (budget_changed && !fits))
     return {.rest = std::move(recorder)};
   if (recorded_.size() == kMostRecordings) recorded_.pop_back();
   Batches batches;
   while (!recorder.finished()) batches.recorded.push_back(recorder.next(budget));
-  return recorded_.emplace_front(key, std::move(batches)).second;
+  return recorded_.emplace_front(Recorded{key, std::move(batches), std::move(owners)}).batches;
+}
+
+void Instance::forget_stale_recordings() {
+  recorded_.remove_if([](const Recorded& recorded) {
+    return std::ranges::any_of(recorded.owners, [](const auto& owner) { return owner.expired(); });
+  });
 }
 
 Instance& Instances::find(const std::shared_ptr<const BoundPlan>& plan,
@@ -88,6 +95,7 @@ Instance& Instances::find(const std::shared_ptr<const BoundPlan>& plan,
   }
   int64_t room = kMostRememberedDispatches;
   for (Instance& instance : recent_) {
+    instance.forget_stale_recordings();
     if (instance.remembered_dispatches() > room && &instance != &recent_.front())
       instance.forget_recordings();
     room -= instance.remembered_dispatches();

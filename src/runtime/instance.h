@@ -29,15 +29,32 @@ class Instance {
   int64_t bytes(int slot) const { return bytes_[slot]; }
   const Arena& arena() const { return arena_; }
 
-  /// The dispatches, with each slot in its one of `regions`, in batches of up to `budget` of work.
-  /// The last few are remembered by `key`, which must tell regions apart, unless the plan is too
-  /// long for that or its batches are still changing.
-  Batches record(Gpu& gpu, Hash key, const std::function<std::vector<Region>()>& regions,
-                 Timing timing, double budget);
+  struct Bindings {
+    std::vector<Region> regions;  ///< For each slot.
+
+    /// Of the tensors among them that the caller may drop for good.
+    std::vector<std::weak_ptr<const void>> owners;
+  };
+
+  /// The dispatches, in batches of up to `budget` of work. The last few are remembered by `key`,
+  /// which must tell bindings apart, unless the plan is too long for that or its batches are still
+  /// changing.
+  Batches record(Gpu& gpu, Hash key, const std::function<Bindings()>& bind, Timing timing,
+                 double budget);
   void forget_recordings() { recorded_.clear(); }
+
+  /// Forgets those that only keep a dropped tensor's memory from being freed.
+  void forget_stale_recordings();
+
   int64_t remembered_dispatches() const { return dispatches_ * std::ssize(recorded_); }
 
  private:
+  struct Recorded {
+    Hash key = 0;
+    Batches batches;
+    std::vector<std::weak_ptr<const void>> owners;
+  };
+
   /// Adds `steps`, each done so many `times`, to the dispatches and the work.
   void count(const std::vector<Step>& steps, int64_t times);
 
@@ -49,7 +66,7 @@ class Instance {
   int64_t dispatches_ = 0;
   double work_ = 0;
   double budget_ = 0;  // Of the last run. It is infinite if all of the work was within it.
-  std::list<std::pair<Hash, Batches>> recorded_;  // The newest first.
+  std::list<Recorded> recorded_;  // The newest first.
 };
 
 /// The instances that were used last.

@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "graph/checks/bounds.h"
 #include "graph/primitives.h"
-#include "runtime/spare_rows.h"
+#include "runtime/run_inputs.h"
 #include "runtime/tensor.h"
 
 namespace tilewright {
@@ -62,11 +62,12 @@ class Run : public std::enable_shared_from_this<Run> {
     attempt(nullptr, [&] {
       is_cancelled_ = options.cancelled;
       stays_ = signature().staying_outputs(options.device_outputs);
-      inputs_ = signature().match(inputs);
-      symbols_ = signature().symbols_of(inputs_);
-      check_devices();
+      std::vector<Tensor> tensors = signature().match(inputs);
+      symbols_ = signature().symbols_of(tensors);
+      inputs_ = std::make_shared<RunInputs>(session_, std::move(tensors));
       hold_seed(options.seed.value_or(session_->seeds()));
-      if (!options.device_outputs.empty() && session_->grows_caches) allow_caches_in_place();
+      if (!options.device_outputs.empty() && session_->grows_caches)
+        signature().allow(symbols_, inputs_->leaves(), stays_);
       find_stage();
     });
   }
@@ -80,10 +81,9 @@ class Run : public std::enable_shared_from_this<Run> {
       error = std::current_exception();
     }
     if (!error && !finished_) return;
-    inputs_.clear();
+    inputs_.reset();
     held_.clear();
     arena_.clear();
-    presents_.clear();
     fetched_.clear();
     checked_.clear();
     if (error) outcome_ = {};
@@ -99,42 +99,11 @@ class Run : public std::enable_shared_from_this<Run> {
 
   const Signature& signature() const { return session_->program.signature(); }
 
-  void check_devices() const {
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      if (!inputs_[i].on_device() || inputs_[i].state().device == session_->device) continue;
-      fail(ErrorKind::invalid_input, "input \"{}\" is on another device",
-           session_->program.model().inputs()[i].name);
-    }
-  }
-
-  /// Whether no other input is in the same buffer. A dispatch may not read one that it writes.
-  bool has_own_buffer(const Tensor& input) {
-    const auto buffer = [](const Tensor& tensor) -> const Buffer* {
-      return tensor.state().region.buffer.get();
-    };
-    if (input_buffers_.empty()) {
-      input_buffers_.resize(inputs_.size());
-      std::ranges::transform(inputs_, input_buffers_.begin(), buffer);
-      std::ranges::sort(input_buffers_);
-    }
-    const auto next = std::ranges::lower_bound(input_buffers_, buffer(input)) + 1;
-    return next == input_buffers_.end() || *next != buffer(input);
-  }
-
-  void allow_caches_in_place() {
-    std::vector<Leave> leaves(inputs_.size());
-    std::ranges::transform(inputs_, leaves.begin(), [&](const Tensor& input) {
-      const Tensor::State& state = input.state();
-      return state.is_donated && has_own_buffer(input) ? Leave::overwrite
-             : state.is_result                         ? Leave::extend
-                                                       : Leave::none;
-    });
-    signature().allow(symbols_, leaves, stays_);
-  }
+  const Tensor& given(std::size_t input) const { return inputs_->tensors()[input]; }
 
   /// Leaves the present stage for one that writes whole caches.
   void give_up_caches_in_place() {
-    presents_.clear();
+    inputs_->drop_presents();
     fetched_.clear();
     checked_.clear();
     outcome_.outputs.clear();
@@ -154,86 +123,14 @@ class Run : public std::enable_shared_from_this<Run> {
 
   void enter(std::shared_ptr<BoundStage> stage) {
     previous_ = std::exchange(stage_, std::move(stage));
-    stage_->assumed_wrongly ? give_up_caches_in_place() : copy_inputs();
-  }
-
-  /// Copies the caches that have no room for their new rows, and the views that the stage reads as
-  /// dense tensors. Then it records the stage.
-  void copy_inputs() {
-    copies_left_ = 1;
-    cache_rows_ = stage_->cache_rows.values(symbols_);
-    presents_.assign(stage_->caches.size(), std::nullopt);
-    const auto is_full = [&](const InPlaceCache& cache) { return cache.grows && !has_room(cache); };
-    const bool is_any_full = std::ranges::any_of(stage_->caches, is_full);
-    std::vector<std::size_t> to_pack;
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      if (inputs_[i].state().spare && stage_->reads.contains(stage_->arguments[i].hash()))
-        to_pack.push_back(i);
-    }
-    // Other runs may start while it waits for copies, so then it takes its spare rows at once.
-    if (is_any_full || !to_pack.empty()) {
-      for (const InPlaceCache& cache : stage_->caches)
-        is_full(cache) ? start_making_room(cache) : make_present(cache);
-    }
-    // The buffers that the caches have outgrown are of no more use.
-    if (!stage_->caches.empty() && !is_any_full && session_->copier)
-      session_->copier->buffers.drop_idle();
-    for (const std::size_t i : to_pack)
-      start_dense_copy(inputs_[i], cancellation_, replace_input(i));
-    end_copy(nullptr);
-  }
-
-  void start_making_room(const InPlaceCache& cache) {
-    if (!session_->copier) session_->copier = open_copier(session_);
-    // A long prompt outgrows its buffers in every run, and has left smaller ones idle.
-    const SpareRows* spare = inputs_[cache.input].state().spare.get();
-    if (spare != nullptr && spare->capacity < capacity_of(cache))
-      session_->copier->buffers.drop_idle();
-    start_roomy_copy(session_->copier, inputs_[cache.input], cache.update.axis, capacity_of(cache),
-                     cancellation_, replace_input(cache.input));
-  }
-
-  Completion<std::optional<Tensor>> replace_input(std::size_t i) {
-    ++copies_left_;
-    return [self = shared_from_this(), i](const std::exception_ptr& error,
-                                          const std::optional<Tensor>& copy) {
-      if (copy && self->done_) {
-        self->inputs_[i] = *copy;
-        self->input_buffers_.clear();
-        self->held_.erase(self->stage_->arguments[i].hash());
-      }
-      self->end_copy(error);
-    };
-  }
-
-  void end_copy(const std::exception_ptr& error) {
-    if (error) copy_error_ = error;
-    if (--copies_left_ == 0) attempt(copy_error_, [&] { record(); });
-  }
-
-  std::size_t number_of(const InPlaceCache& cache) const { return &cache - stage_->caches.data(); }
-  int64_t capacity_of(const InPlaceCache& cache) const { return cache_rows_[2 * number_of(cache)]; }
-  int64_t rows_of(const InPlaceCache& cache) const { return cache_rows_[2 * number_of(cache) + 1]; }
-
-  /// Whether the past of a cache has the spare rows for its present, and they are free.
-  bool has_room(const InPlaceCache& cache) {
-    const Tensor& past = inputs_[cache.input];
-    return can_extend(past, cache.update.axis, capacity_of(cache)) && has_own_buffer(past);
-  }
-
-  /// That of a cache that grows takes its spare rows.
-  void make_present(const InPlaceCache& cache) {
-    std::optional<Tensor>& present = presents_[number_of(cache)];
-    if (present) return;
-    const Tensor& past = inputs_[cache.input];
-    if (cache.grows) {
-      ensure(has_room(cache), "a cache has room, or has been copied");
-      present = extended(past, rows_of(cache));
-    } else {
-      Tensor::State state = past.state();
-      state.is_donated = false;
-      present = tensor_from(std::move(state));
-    }
+    if (stage_->assumed_wrongly) return give_up_caches_in_place();
+    inputs_->fit(*stage_, symbols_, cancellation_,
+                 [self = shared_from_this()](const std::exception_ptr& error,
+                                             const std::vector<std::size_t>& replaced) {
+                   for (const std::size_t i : replaced)
+                     self->held_.erase(self->stage_->arguments[i].hash());
+                   self->attempt(error, [&] { self->record(); });
+                 });
   }
 
   void record() {
@@ -245,7 +142,7 @@ class Run : public std::enable_shared_from_this<Run> {
     for (auto cache = stage_->caches.begin(); const Value& value : stage_->wanted) {
       const std::size_t output = fetched_.size();
       if (cache != stage_->caches.end() && std::cmp_equal(cache->output, output)) {
-        fetched_.push_back(inputs_[cache++->input]);  // Until `name_outputs` has its present.
+        fetched_.push_back(given(cache++->input));  // Until `name_outputs` has its present.
       } else {
         fetched_.push_back(fetch(value, stage_->is_last() && stays_[output]));
       }
@@ -273,10 +170,8 @@ class Run : public std::enable_shared_from_this<Run> {
   /// The host does this while the device works, if it can.
   void name_outputs() {
     if (!stage_->is_last() || !outcome_.outputs.empty()) return;
-    for (const InPlaceCache& cache : stage_->caches) {
-      make_present(cache);
-      fetched_[cache.output] = presents_[number_of(cache)].value_or(fetched_[cache.output]);
-    }
+    for (const InPlaceCache& cache : stage_->caches)
+      fetched_[cache.output] = inputs_->present(cache);
     Tensors& outputs = outcome_.outputs;
     for (const int i : signature().outputs_by_name())
       outputs.insert_or_assign(outputs.end(), declared_outputs()[i].name, fetched_[i]);
@@ -290,7 +185,7 @@ class Run : public std::enable_shared_from_this<Run> {
   /// An input is put among what is held only when it is first asked for here.
   Held& held(Hash key) {
     if (const auto found = held_.find(key); found != held_.end()) return found->second;
-    const Tensor& tensor = inputs_[stage_->input_of.at(key)];
+    const Tensor& tensor = given(stage_->input_of.at(key));
     Held& held = held_[key];
     held =
         tensor.on_device() ? Held{{}, tensor.state().region, tensor.state().owner} : Held{tensor};
@@ -317,12 +212,22 @@ class Run : public std::enable_shared_from_this<Run> {
       key = mix(mix(key, region.offset), region.bytes);
     }
     return instance.record(
-        session_->device->gpu(), key, [&] { return all_regions(instance, own); }, timing_,
+        session_->device->gpu(), key,
+        [&] { return Instance::Bindings{all_regions(instance, own), uploaded_inputs()}; }, timing_,
         session_->pace.budget());
   }
 
+  std::vector<std::weak_ptr<const void>> uploaded_inputs() const {
+    std::vector<std::weak_ptr<const void>> owners;
+    for (const auto [slot, input] : stage_->run_slots) {
+      if (input >= 0 && given(input).state().is_upload)
+        owners.push_back(given(input).state().owner);
+    }
+    return owners;
+  }
+
   const Region& region_of(int number, int input, int64_t bytes) {
-    if (input >= 0 && inputs_[input].on_device()) return inputs_[input].state().region;
+    if (input >= 0 && given(input).on_device()) return given(input).state().region;
     const Slot& slot = stage_->plan->plan.slots[number];
     return on_device(slot.kind == Slot::Kind::given ? held(slot.key) : held_[slot.key] = {}, bytes);
   }
@@ -390,17 +295,15 @@ class Run : public std::enable_shared_from_this<Run> {
     // But for caches, every buffer that it writes is leased to this run alone.
     job_.independent = stage_->caches.empty();
     submitted_at_ = Clock::now();
-    const int submission = ++submissions_;
     session_->device->submit(std::exchange(job_, {}),
                              [self = shared_from_this(), batch](const std::exception_ptr& error,
                                                                 const std::vector<double>& times) {
-                               ++self->completions_;
                                self->attempt(error, [&] {
                                  if (batch != nullptr) self->account(*batch, times);
                                  self->batches_.empty() ? self->leave() : self->submit();
                                });
                              });
-    if (completions_ < submission) name_outputs();
+    name_outputs();
     check_meanwhile();
   }
 
@@ -469,14 +372,11 @@ class Run : public std::enable_shared_from_this<Run> {
 
   std::function<bool()> is_cancelled_;
   std::vector<bool> stays_;  // On the device, for each output.
-  std::vector<Tensor> inputs_;
-  std::vector<const Buffer*> input_buffers_;  // Sorted, once they are needed.
+  std::shared_ptr<RunInputs> inputs_;
   std::vector<int64_t> symbols_;
   std::unordered_map<Hash, Held> held_;
   Outcome outcome_;
   SessionStatistics statistics_;
-  int submissions_ = 0;
-  int completions_ = 0;
   bool finished_ = false;
 
   std::shared_ptr<BoundStage> previous_;
@@ -489,13 +389,9 @@ class Run : public std::enable_shared_from_this<Run> {
   Job job_;
   Clock::time_point submitted_at_;
   std::vector<Transfer<std::byte>> downloads_;
-  std::vector<Tensor> fetched_;      // For each value that it wants, or that its host step reads.
-  std::vector<Checked> checked_;     // For each of its checks.
-  std::vector<int64_t> cache_rows_;  // See BoundStage::cache_rows.
-  int copies_left_ = 0;
-  std::exception_ptr copy_error_;
-  std::vector<std::optional<Tensor>> presents_;  // For each of its caches.
-  std::unordered_map<Hash, Tensor> starts_;      // Those that its caches assume.
+  std::vector<Tensor> fetched_;   // For each value that it wants, or that its host step reads.
+  std::vector<Checked> checked_;  // For each of its checks.
+  std::unordered_map<Hash, Tensor> starts_;  // Those that its caches assume.
 };
 
 /// Finds the stage after `previous`, and those after it that need no run's data.

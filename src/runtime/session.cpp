@@ -18,6 +18,7 @@ Session::State::State(std::shared_ptr<Device::State> opened, const Model& model,
       seeds(std::random_device()()) {
   const auto held = device->lock();
   device->reclaimers[this] = [this] {
+    instances.forget_recordings();  // They may hold tensors that the caller has dropped.
     arenas.drop_idle();
     buffers.drop_idle();
   };

@@ -25,7 +25,8 @@ struct Session::State {
   std::mt19937_64 seeds;
   SessionStatistics last_run;
 
-  bool grows_caches = true;       ///< If not, every output is dense.
+  /// If not, every output is dense, as it must be where a page is given the output's own buffer.
+  bool grows_caches = true;
   std::shared_ptr<State> copier;  ///< Opened for the first cache that needs spare rows.
 
   /// Of a copier: the session whose recordings use its results, and so keep them from being freed.

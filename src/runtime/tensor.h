@@ -19,6 +19,8 @@ struct Tensor::State {
   Region region = {};
   bool is_result = false;   ///< A run left it on the device, so it may be a cache that grows.
   bool is_donated = false;  ///< A run may overwrite it.
+  bool is_upload =
+      false;  ///< Its buffer is from no pool, and so is of no use once `owner` has gone.
 
   // Of a view of the first rows of `region`. See runtime/spare_rows.h.
   std::shared_ptr<SpareRows> spare = {};

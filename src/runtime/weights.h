@@ -9,8 +9,6 @@
 
 namespace tilewright {
 
-using Done = std::function<void(std::exception_ptr error)>;
-
 class Weights {
  public:
   /// The buffer of a weight that has been loaded, or null.

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <optional>
 #include <utility>
+
+#include "core/parallel.h"
 
 namespace tilewright::vulkan {
 namespace {
@@ -127,7 +128,7 @@ void Queue::find_routes(Submission& submission) {
 void Queue::hand_over(const Submission& submission) const {
   for (std::size_t i = 0; const auto& [device, host] : submission.job.uploads) {
     const Route& route = submission.sources[i++];
-    if (route.mapped != nullptr) std::memcpy(route.mapped, host.data(), host.size());
+    if (route.mapped != nullptr) copy_bytes(host, route.mapped);
     memory_.flush(route.shared(host));
   }
   // The caller may have changed an earlier output that lay there. Changes that stayed in the host's
@@ -265,7 +266,7 @@ std::vector<double> Queue::results_of(const Submission& submission, VkResult sta
     const std::span<std::byte> host = submission.job.downloads[i].host;
     const Route& route = submission.destinations[i];
     memory_.invalidate(route.shared(host));
-    if (route.mapped != nullptr) std::memcpy(host.data(), route.mapped, host.size());
+    if (route.mapped != nullptr) copy_bytes({route.mapped, host.size()}, host.data());
   }
   return times_of(submission);
 }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <future>
 #include <thread>
 
 #include "core/error.h"
+#include "core/parallel.h"
 
 namespace tilewright::webgpu {
 namespace {
@@ -27,20 +27,6 @@ int64_t staged_bytes(const std::vector<Transfer<Byte>>& transfers) {
   int64_t bytes = 0;
   for (const Transfer<Byte>& transfer : transfers) bytes += staged_bytes(transfer);
   return bytes;
-}
-
-/// One core copies more slowly than the bus does, so several threads share a long copy.
-void copy_bytes(std::span<const std::byte> from, std::byte* to) {
-  constexpr std::size_t kLeastShare = 1 << 20;
-  static const std::size_t kMostThreads = std::clamp(std::thread::hardware_concurrency(), 1U, 6U);
-  const std::size_t share =
-      from.size() / std::clamp<std::size_t>(from.size() / kLeastShare, 1, kMostThreads);
-  std::vector<std::future<void*>> others;
-  for (; from.size() >= 2 * share; from = from.subspan(share), to += share) {
-    others.push_back(std::async([=] { return std::memcpy(to, from.data(), share); }));
-  }
-  std::memcpy(to, from.data(), from.size());
-  for (std::future<void*>& other : others) other.wait();
 }
 
 }  // namespace
