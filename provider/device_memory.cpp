@@ -7,6 +7,7 @@
 #include <mutex>
 #include <new>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "devices.h"
@@ -18,9 +19,13 @@ namespace {
 
 constexpr std::size_t kAlignment = 256;
 
-/// A smaller tensor from the host waits there, and travels in the submission that reads it. That
-/// costs less than a submission of its own.
-constexpr std::size_t kLeastUploadedBytes = 256 << 10;
+/// A tensor from the host waits there, and travels in the submission that first reads it. That
+/// costs less than a submission of its own. From this size it waits in pinned memory, and a second
+/// reader moves it to the device.
+constexpr std::size_t kLeastPinnedBytes = 256 << 10;
+
+/// Pinned memory is scarce, so a larger tensor goes to the device at once.
+constexpr std::size_t kMostPinnedBytes = 64 << 20;
 
 struct Range {
   std::uintptr_t begin, end;
@@ -34,6 +39,7 @@ struct Write {
   Range range;
   Tensor tensor;
   ReadOnHost read_on_host = {};
+  bool was_read = false;  ///< By a run.
 };
 
 class Allocations {
@@ -69,6 +75,16 @@ class Allocations {
     return found;
   }
 
+  /// Whether no run has read `range` since it was written. From now on, one has.
+  bool is_first_read(Range range) {
+    const std::scoped_lock held(mutex_);
+    bool is_first = false;
+    for (Write& write : block_of(range).writes) {
+      if (write.range.overlaps(range)) is_first |= !std::exchange(write.was_read, true);
+    }
+    return is_first;
+  }
+
  private:
   struct Block {
     Range range;
@@ -94,9 +110,10 @@ Allocations& allocations() {
 
 /// What the host says of one of its values.
 struct Place {
-  explicit Place(Ort::ConstValue value)
-      : dtype(dtype_from_onnx(value.GetTensorTypeAndShapeInfo().GetElementType())),
-        shape(value.GetTensorTypeAndShapeInfo().GetShape()),
+  explicit Place(Ort::ConstValue value) : Place(value, value.GetTensorTypeAndShapeInfo()) {}
+  Place(Ort::ConstValue value, const Ort::TensorTypeAndShapeInfo& type)
+      : dtype(dtype_from_onnx(type.GetElementType())),
+        shape(type.GetShape()),
         bytes(static_cast<std::byte*>(const_cast<void*>(value.GetTensorRawData())),
               value.GetTensorSizeInBytes()),
         on_host(value.GetTensorMemoryInfo().GetDeviceType() == OrtMemoryInfoDeviceType_CPU) {}
@@ -138,9 +155,13 @@ Tensor contents_of(const Place& place, bool for_host) {
 
 /// A copy of a place on the host. The host does not say which device it is for.
 Tensor copy_of(const Place& place) {
-  const auto device = place.bytes.size() >= kLeastUploadedBytes ? latest_device() : std::nullopt;
+  const auto device = place.bytes.size() >= kLeastPinnedBytes ? latest_device() : std::nullopt;
   if (!device) return {place.dtype, place.shape, place.bytes};
-  return device->upload(Tensor::borrow(place.dtype, place.shape, place.bytes));
+  const Tensor source = Tensor::borrow(place.dtype, place.shape, place.bytes);
+  if (place.bytes.size() > kMostPinnedBytes) return device->upload(source);
+  const Tensor pinned = device->pinned_tensor(place.dtype, place.shape);
+  source.copy_to(pinned.bytes());
+  return pinned;
 }
 
 void store(const Place& place, const Tensor& tensor, ReadOnHost read_on_host = {}) {
@@ -151,7 +172,7 @@ void store(const Place& place, const Tensor& tensor, ReadOnHost read_on_host = {
                             fmt::join(tensor.shape(), ",")));
   }
   if (!place.on_host) return allocations().record({place.range(), tensor, std::move(read_on_host)});
-  std::ranges::copy(tensor.to_host().bytes(), place.bytes.begin());
+  tensor.copy_to(place.bytes);
 }
 
 bool is_ours(const OrtMemoryDevice* device) {
@@ -211,7 +232,10 @@ Tensor read_value(Ort::ConstValue value, const Device& device) {
   const Place place(value);
   if (place.on_host) return Tensor::borrow(place.dtype, place.shape, place.bytes);
   Tensor tensor = contents_of(place, false);
-  if (!tensor.on_device() && place.bytes.size() < kLeastUploadedBytes) return tensor;
+  if (!tensor.on_device()) {
+    if (place.bytes.size() < kLeastPinnedBytes) return tensor;
+    if (allocations().is_first_read(place.range())) return tensor;
+  }
   tensor = device.upload(tensor);
   store(place, tensor);
   return tensor;

@@ -10,16 +10,8 @@
 namespace tilewright::provider {
 namespace {
 
-void collect_labels(Ort::ConstGraph graph, std::set<std::string>& labels) {
-  for (const Ort::ConstNode& node : graph.GetNodes()) {
-    labels.insert(label_of(node));
-    for (const auto& [name, body] : node.GetSubgraphs()) collect_labels(body, labels);
-  }
-}
-
 SessionOptions options_for(Ort::ConstGraph group, SessionOptions options) {
-  std::set<std::string> labels;
-  collect_labels(group, labels);
+  const std::set<std::string> labels = labels_in(group);
   std::erase_if(options.f32_nodes, [&](const std::string& name) { return !labels.contains(name); });
   return options;
 }

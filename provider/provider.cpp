@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "devices.h"
@@ -69,10 +71,25 @@ void Provider::claim(Ort::ConstGraph graph, OrtEpGraphSupportInfo* claims) {
                     label_of(nodes[i]), refusals[i]);
     ORT_CXX_LOG(logger_, ORT_LOGGING_LEVEL_INFO, note.c_str());
   }
+  if (parent == nullptr && !std::exchange(has_checked_names_, true)) warn_of_unknown_names(graph);
   if (parent == nullptr && added_.were_met()) {
     ORT_CXX_LOG(logger_, ORT_LOGGING_LEVEL_WARNING,
                 "Tilewright leaves the nodes that read an initializer from AddInitializer to the "
                 "CPU, which alone is given its value; AddExternalInitializers has no such limit");
+  }
+}
+
+/// They are no error, as the host may have renamed or removed a node.
+void Provider::warn_of_unknown_names(Ort::ConstGraph graph) const {
+  const std::set<std::string> labels = labels_in(graph);
+  for (const auto& [option, names] : {std::pair("f32_nodes", &options_.session.f32_nodes),
+                                      std::pair("cpu_nodes", &options_.cpu_nodes)}) {
+    for (const std::string& name : *names) {
+      if (labels.contains(name)) continue;
+      const std::string warning =
+          fmt::format("Tilewright's option {} has \"{}\", but there is no such node", option, name);
+      ORT_CXX_LOG(logger_, ORT_LOGGING_LEVEL_WARNING, warning.c_str());
+    }
   }
 }
 

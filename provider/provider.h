@@ -15,6 +15,7 @@ class Provider : public OrtEp {
 
  private:
   void claim(Ort::ConstGraph graph, OrtEpGraphSupportInfo* claims);
+  void warn_of_unknown_names(Ort::ConstGraph graph) const;
   void compile(std::span<const OrtGraph*> groups, const OrtNode** nodes,
                OrtNodeComputeInfo** compiled) const;
 
@@ -22,6 +23,7 @@ class Provider : public OrtEp {
   AddedInitializers added_;
   Device device_;
   Ort::Logger logger_;
+  bool has_checked_names_ = false;
 };
 
 }  // namespace tilewright::provider

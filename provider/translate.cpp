@@ -85,6 +85,15 @@ std::string label_of(Ort::ConstNode node) {
   return name.empty() && !results.empty() ? results[0].GetName() : name;
 }
 
+std::set<std::string> labels_in(Ort::ConstGraph graph) {
+  std::set<std::string> labels;
+  for (const Ort::ConstNode& node : graph.GetNodes()) {
+    labels.insert(label_of(node));
+    for (const auto& [name, body] : node.GetSubgraphs()) labels.merge(labels_in(body));
+  }
+  return labels;
+}
+
 Values reads_of(Ort::ConstNode node) {
   Values reads = given_ones(node.GetInputs());
   for (const Ort::ConstValueInfo& value : node.GetImplicitInputs()) reads.push_back(value);

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,9 @@ using Values = std::vector<Ort::ConstValueInfo>;
 
 /// As Tilewright's errors and options name a node: by its first output if it has no name.
 std::string label_of(Ort::ConstNode node);
+
+/// Those of the nodes of a graph, and of its subgraphs.
+std::set<std::string> labels_in(Ort::ConstGraph graph);
 
 /// The values that a node reads, with those that its subgraphs do, and the values that it makes.
 Values reads_of(Ort::ConstNode node);

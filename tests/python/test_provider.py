@@ -256,10 +256,16 @@ def test_a_wrong_option_is_explained(options, words):
         session_of("(float x) => (float y) { y = Neg(x) }", **options)
 
 
+@pytest.mark.parametrize("option", ["f32_nodes", "cpu_nodes"])
+def test_a_misspelt_node_is_reported(option, capfd):
+    session_of("(float x) => (float y) { y = Neg(x) }", **{option: "why"})
+    assert f'{option} has "why"' in capfd.readouterr().err
+
+
 ADD = "(float[n,2] x, float[n,2] state) => (float[n,2] next) { next = Add(x, state) }"
 
 
-@pytest.mark.parametrize("rows", [3, 50_000])
+@pytest.mark.parametrize("rows", [3, 50_000, 400_001])
 def test_a_bound_tensor_is_updated_in_place(rows):
     session, x = session_of(ADD), np.resize(X, (rows, 2))
     state = ort.OrtValue.ortvalue_from_shape_and_type(x.shape, np.float32, **MEMORY)
