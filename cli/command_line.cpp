@@ -95,7 +95,7 @@ void add_engine(CLI::App& app, EngineOptions& options) {
   add_repeated(app, "--dim", fix_dim, "Fix a named dimension")->type_name("NAME=SIZE");
   app.add_flag("--baseline", session.baseline, "Use the textbook schedule, with no fusion");
   app.add_option("--schedule", session.schedule, "One schedule for every product and convolution");
-  app.add_flag("--narrow-f64", session.narrow_f64, "Compute f64 in f32 if the device lacks it");
+  app.add_flag("--narrow-f64", session.narrow_f64, "Compute f64 in f32 where it cannot be exact");
   add_limits(app, options);
 }
 

@@ -79,7 +79,6 @@ void bind_tensor(nb::module_& module) {
           nb::arg("dtype"), nb::arg("shape"), nb::arg("data").noconvert(), nb::keep_alive<0, 3>())
       .def_prop_ro("dtype", &Tensor::dtype)
       .def_prop_ro("shape", &Tensor::shape)
-      .def_prop_ro("on_device", &Tensor::on_device)
       .def("donated", donate, WithoutGil())
       .def(
           "to_host", [](const Tensor& tensor) { return tensor.to_host(); }, WithoutGil())
@@ -163,7 +162,6 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("nodes", &Model::nodes)
       .def_prop_ro("description", description_of)
       .def_prop_ro("overridable_initializers", overridable_initializers)
-      .def("with_initializers", &Model::with_initializers, WithoutGil())
       .def("with_initializers_as_inputs", with_initializers_as_inputs, WithoutGil());
   module.def("dtype_from_onnx", dtype_from_onnx);
 }

@@ -132,7 +132,7 @@ typedef struct tw_limits {
 /// All zeros, or NULL in its place, means the defaults.
 typedef struct tw_session_options {
   bool f16;            ///< Store and multiply f32 weights and activations as f16.
-  bool narrow_f64;     ///< Compute f64 in f32 if the device lacks it.
+  bool narrow_f64;     ///< Compute f64 in f32 where it cannot be exact.
   const char* tuning;  ///< The text of a file that `tilewright tune` wrote.
   tw_limits limits;
 } tw_session_options;

@@ -41,7 +41,7 @@ struct SessionOptions {
   /// What `tune` returned. It is ignored on any other device or driver.
   std::string tuning = {};
 
-  /// On a device without f64 arithmetic, computes f64 tensors in f32 rather than refusing them.
+  /// Computes f64 in f32 where it cannot be exact, rather than refusing it.
   bool narrow_f64 = false;
 
   Limits limits = {};

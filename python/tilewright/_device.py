@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from . import _native
-from .errors import DeviceLostError, require_among
+from .errors import DeviceLostError, require_among, require_count
 
 Backend = Literal["vulkan", "webgpu", "gles"]
 
@@ -42,6 +42,8 @@ class Device:
     def __post_init__(self) -> None:
         if self.backend is not None:
             require_among(_native.Backend.__members__, self.backend, "back end")
+        if self.memory_limit is not None:
+            require_count(self.memory_limit, "the limit on memory")
 
     @property
     def info(self) -> DeviceInfo:

@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 from . import _native
 from ._arrays import Array, as_array
 from ._device import Device
-from .errors import InvalidInputError, UnsupportedError, require_among
+from .errors import InvalidInputError, UnsupportedError, require_among, require_count
 
 Providers = Sequence[str | tuple[str, Mapping[str, Any]]] | None
 ProviderOptions = Sequence[Mapping[str, Any]] | None
@@ -73,7 +73,7 @@ class SessionOptions(Options):
     dims: dict[str, int] = field(default_factory=dict)
     #: The text of a file that `tilewright tune` wrote.
     tuning: str = ""
-    #: On a device without f64, computes f64 tensors in f32 rather than refusing them.
+    #: Computes f64 in f32 where it cannot be exact, rather than refusing it.
     narrow_f64: bool = False
     #: What a model may ask of one run, where that differs from the defaults.
     limits: dict[Limit, int] = field(default_factory=dict)
@@ -155,8 +155,22 @@ class SessionOptions(Options):
         """Only ONNX Runtime can run its operators, as it does after `install`."""
         self._operator_libraries.append(path)
 
-    def _for_engine(self) -> _native.SessionOptions:
+    def _check(self) -> None:
         require_among(_native.Precision.__members__, self.precision, "precision")
+        for name, is_right, needed in [
+            ("device", isinstance(self.device, Device), 'a Device, such as Device("vulkan")'),
+            ("tuning", isinstance(self.tuning, str), "the text of a tuning file"),
+            ("f32_nodes", not isinstance(self.f32_nodes, str), "a set of names"),
+        ]:
+            if not is_right:
+                raise InvalidInputError(f"{name} must be {needed}, but is {getattr(self, name)!r}")
+        for name, size in self.dims.items():
+            require_count(size, f'the dimension "{name}"')
+        for name, most in self.limits.items():
+            require_among(get_args(Limit), name, "limit")
+            require_count(most, f"the limit on {name}")
+
+    def _for_engine(self) -> _native.SessionOptions:
         options = _native.SessionOptions()
         options.precision = _native.Precision[self.precision]
         options.f32_nodes = set(self.f32_nodes)
@@ -164,7 +178,6 @@ class SessionOptions(Options):
         options.tuning = self.tuning
         options.narrow_f64 = self.narrow_f64
         for name, most in self.limits.items():
-            require_among(get_args(Limit), name, "limit")
             setattr(options.limits, name, most)
         return options
 

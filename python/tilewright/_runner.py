@@ -72,8 +72,8 @@ class Engine:
         self._input_types = {
             info.name: info.dtype for info in (*model.inputs, *model.overridable_initializers)
         }
-        self.session = _native.Session.open(device, model, self._options)
-        self._by_overridden = {frozenset[str](): self.session}
+        self._last_used = _native.Session.open(device, model, self._options)
+        self._by_overridden = {frozenset[str](): self._last_used}
         self._calls: dict[object, Call] = {}
         self._trace = Trace(options.profile_file_prefix) if options.enable_profiling else None
 
@@ -81,6 +81,7 @@ class Engine:
         self, names: Sequence[str], feed: Feed, options: RunOptions | None, kept: Set[str]
     ) -> list[Any]:
         session, input_names, run_names, places = self._call(names, feed, kept)
+        self._last_used = session
         inputs = self._tensors(input_names, feed)  # These keep alive the memory that the run reads.
         seed, device = getattr(options, "seed", None), self._device
         with using(device):
@@ -95,6 +96,17 @@ class Engine:
             OrtValue(results[place], device) if is_kept else view_of(results[place])
             for place, is_kept in places
         ]
+
+    def prepare(self, shapes: Mapping[str, Sequence[int]]) -> None:
+        self._last_used = self._session_for(shapes)
+        with using(self._device):
+            self._last_used.prepare(dict(shapes))
+
+    def statistics(self) -> _native.SessionStatistics:
+        return self._last_used.statistics()
+
+    def shaders(self) -> dict[str, str]:
+        return {shader.name: shader.source for shader in self._last_used.shaders()}
 
     def profile(self, feed: Feed) -> list[_native.KernelTime]:
         inputs = dict(zip(feed, self._tensors(feed, feed), strict=True))
@@ -137,9 +149,9 @@ class Engine:
     def _node_args(self, infos: Sequence[_native.TensorInfo]) -> list[NodeArg]:
         return [node_arg(info, self._options.dims) for info in infos]
 
-    def _session_for(self, feed: Feed) -> _native.Session:
+    def _session_for(self, fed: Iterable[str]) -> _native.Session:
         """Initializers are compiled as constants, so to feed some takes a session of its own."""
-        overridden = frozenset(self._overridable.intersection(feed))
+        overridden = frozenset(self._overridable.intersection(fed))
         if overridden not in self._by_overridden:
             model = self._model.with_initializers_as_inputs(set(overridden))
             self._by_overridden[overridden] = _native.Session.open(

@@ -13,7 +13,7 @@ from . import _native
 from ._arrays import Array
 from ._binding import IOBinding
 from ._description import ModelMetadata, NodeArg
-from ._device import DeviceInfo, describe, opened, using
+from ._device import DeviceInfo, describe, opened
 from ._onnxruntime import check_run_options, read_session_options
 from ._options import PROVIDER, ProviderOptions, Providers, RunOptions, SessionOptions, device_for
 from ._runner import Engine, Feed, Runner, Source, read_model
@@ -88,6 +88,7 @@ class InferenceSession:
         if "dims" in overrides:
             overrides["dims"] = {**sess_options.dims, **overrides["dims"]}
         self._options = copy.deepcopy(replace(sess_options, **overrides))
+        self._options._check()
         self._chosen_device = self._options.device  # Before any provider has had its say.
         providers = providers or self._options._providers
         self._options.device = device_for(self._chosen_device, providers, provider_options)
@@ -153,8 +154,7 @@ class InferenceSession:
 
     def prepare(self, shapes: Mapping[str, Sequence[int]] | None = None) -> None:
         """Compiles for inputs of these shapes. Those whose shape is fixed may be left out."""
-        with using(self._device):
-            self._engine.session.prepare(dict(shapes or {}))
+        self._engine.prepare(shapes or {})
 
     def profile(self, input_feed: Feed) -> list[KernelTime]:
         """Runs the model with its dispatches timed one at a time."""
@@ -162,14 +162,14 @@ class InferenceSession:
         return [KernelTime(time.nodes, time.kernel, time.milliseconds) for time in times]
 
     def statistics(self) -> SessionStatistics:
-        counts = self._engine.session.statistics()
+        counts = self._engine.statistics()
         return SessionStatistics(
             *(getattr(counts, each.name) for each in fields(SessionStatistics))
         )
 
     def shaders(self) -> dict[str, str]:
         """The source of each that has been planned so far, under a name that is safe for a file."""
-        return {shader.name: shader.source for shader in self._engine.session.shaders()}
+        return self._engine.shaders()
 
     @property
     def device(self) -> DeviceInfo:

@@ -1,6 +1,7 @@
 """What Tilewright raises."""
 
 from collections.abc import Collection
+from numbers import Integral
 
 from ._native import ErrorKind
 
@@ -62,3 +63,8 @@ def require_among(choices: Collection[str], word: str, what: str) -> None:
     if word not in choices:
         listed = ", ".join(f'"{choice}"' for choice in choices)
         raise InvalidInputError(f'there is no {what} "{word}"; the choices are {listed}')
+
+
+def require_count(number: object, subject: str) -> None:
+    if not isinstance(number, Integral) or int(number) < 0:
+        raise InvalidInputError(f"{subject} must be a whole number from 0, but is {number!r}")

@@ -128,6 +128,14 @@ def test_exec_needs_no_edit_and_reaches_workers(either_way):
     assert done.stdout.split() == ["--precision", "-m", "2048.0", "2048.0"]
 
 
+@pytest.mark.usefixtures("rounding_model")
+def test_exec_leaves_to_the_script_the_options_that_it_is_not_given():
+    program = """import numpy as np, onnxruntime, tilewright
+session = onnxruntime.InferenceSession("model.onnx", tilewright.SessionOptions(precision="f16"))
+print(session.run(None, {"x": np.ones((16, 16), "f")})[0].max())"""
+    assert python(program, "-m", "tilewright", "exec").stdout.split() == ["2048.0"]
+
+
 def test_exec_runs_a_module_and_refuses_what_is_missing():
     Path("module.py").write_text(
         "import sys, onnxruntime; print(__name__, *sys.argv[1:], onnxruntime.get_device())"

@@ -289,3 +289,29 @@ def test_profiling_writes_a_trace(maker):
     assert len(kernels) == 2 * session.statistics().dispatches
     assert "y" in kernels[-1]["nodes"] and "Mul" in kernels[-1]["op_name"]
     assert session.end_profiling() == ""
+
+
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [
+        ({"device": "vulkan"}, "must be a Device"),
+        ({"tuning": Path("model.tuning")}, "text of a tuning file"),
+        ({"f32_nodes": "scaled"}, "set of names"),
+        ({"dims": {"batch": 2.0}}, '"batch" must be a whole number'),
+        ({"limits": {"trips": -1}}, "trips must be a whole number"),
+    ],
+)
+def test_an_option_of_the_wrong_type_is_explained(option, words):
+    with pytest.raises(errors.InvalidInputError, match=words):
+        tilewright.InferenceSession(BYTES, **option)
+
+
+def test_a_run_that_overrides_an_initializer_can_be_prepared_and_inspected():
+    model = parse_model("(float[3] x, float[1] b) => (float[3] y) { y = Add(x, b) }")
+    model.graph.initializer.append(from_array(np.float32([1]), "b"))
+    session = tilewright.InferenceSession(model.SerializeToString())
+    session.prepare({"b": [1]})
+    (y,) = session.run(None, {"x": np.ones(3, "f4"), "b": np.float32([4])})
+    assert_array_equal(y, 5)
+    statistics = session.statistics()
+    assert (statistics.programs, statistics.dispatches, len(session.shaders())) == (1, 1, 1)

@@ -17,7 +17,7 @@ def execute(words: list[str]) -> None:
     )
     parser.add_argument("--backend", choices=get_args(Backend))
     parser.add_argument("--device", type=int, help="its number in `tilewright devices`")
-    parser.add_argument("--precision", choices=["f32", "f16"], default="f32")
+    parser.add_argument("--precision", choices=["f32", "f16"])
     parser.add_argument("--narrow-f64", action="store_true", help="compute f64 in f32 if need be")
     parser.add_argument("--tuning", type=Path, help="a file that `tilewright tune` wrote")
     parser.add_argument("-m", dest="is_module", action="store_true", help="SCRIPT names a module")
@@ -35,10 +35,17 @@ def execute(words: list[str]) -> None:
     if not sys.flags.safe_path:
         sys.path[0] = str(Path.cwd() if given.is_module else Path(script).resolve().parent)
 
-    options: dict[str, Any] = {"precision": given.precision, "narrow_f64": given.narrow_f64}
+    # What is not given here is left to the script.
+    options: dict[str, Any] = {}
+    if given.backend or given.device is not None:
+        options["device"] = Device(given.backend, given.device)
+    if given.precision:
+        options["precision"] = given.precision
+    if given.narrow_f64:
+        options["narrow_f64"] = True
     if given.tuning:
         options["tuning"] = given.tuning.read_text()
-    install(device=Device(given.backend, given.device), **options)
+    install(**options)
     if given.is_module:
         runpy.run_module(script, run_name="__main__", alter_sys=True)
     else:

@@ -44,6 +44,12 @@ class InferenceSession(_session.InferenceSession):
             return [CPU_PROVIDER]
         return [PROVIDER, CPU_PROVIDER]
 
+    def set_providers(
+        self, providers: Providers = None, provider_options: ProviderOptions = None
+    ) -> None:
+        with as_onnxruntimes():
+            super().set_providers(providers, provider_options)
+
     def _open(self) -> Runner:
         try:
             # ONNX Runtime lets one set of options fix dimensions that only some models have.

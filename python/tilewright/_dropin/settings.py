@@ -35,7 +35,7 @@ def choose(options: dict[str, Any]) -> None:
     for name in options:
         require_among(OPTIONS, name, "option")
     checked = SessionOptions(**options)
-    checked._for_engine()
+    checked._check()
     exported = dict(options)
     if "device" in options:
         exported["device"] = asdict(checked.device)
