@@ -22,6 +22,14 @@ export function checkedSeed(seed?: number): number | undefined {
   return seed === undefined || seed === null ? undefined : checkedInteger("seed", seed);
 }
 
+/** @internal */
+export function checkedSize(dims: readonly number[]): number {
+  if (!Array.isArray(dims) || !dims.every((size) => Number.isSafeInteger(size) && size >= 0)) {
+    throw new TilewrightError("invalid_input", `[${dims}] is not a shape of whole numbers`);
+  }
+  return dims.reduce((product, size) => product * size, 1);
+}
+
 /** A string is iterable too, but is never meant as a list of its letters. @internal */
 export function checkedList<T>(name: string, list: Iterable<T>): T[] {
   const isList = typeof list === "object" && list !== null && Symbol.iterator in list;

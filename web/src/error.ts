@@ -39,6 +39,12 @@ export class TilewrightError extends Error {
 }
 
 /** @internal */
+export function outOfGpuMemory(): TilewrightError {
+  const message = "the GPU has no more memory; try a smaller model, batch or input";
+  return new TilewrightError("out_of_memory", message);
+}
+
+/** @internal */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

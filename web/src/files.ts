@@ -1,4 +1,4 @@
-import { CHUNK_BYTES, nextTask } from "./devices/pause.js";
+import { CHUNK_BYTES, nextTask } from "./pause.js";
 import { messageOf, TilewrightError } from "./error.js";
 import type { FileSource } from "./options.js";
 import type { Report } from "./reports.js";

@@ -10,7 +10,8 @@ import { partOf } from "./files.js";
 import { Handle } from "./handle.js";
 import type { FileSource, RunOptions, SessionOptions, TuneOptions } from "./options.js";
 import type { KernelTime, ShaderText, Tuning } from "./reports.js";
-import { checkedSize, Tensor } from "./tensor.js";
+import { checkedSize } from "./checks.js";
+import { Tensor } from "./tensor.js";
 import { TYPES, type Type } from "./types.js";
 import { fill, skipsEngine, toTensor, toValue } from "./values.js";
 

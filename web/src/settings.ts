@@ -1,11 +1,12 @@
 // A session's options, checked and in the form that the engine takes.
-import { checkedList } from "./checks.js";
+import { checkedList, checkedSize } from "./checks.js";
 import type { SessionSettings } from "./engine.js";
 import { env } from "./env.js";
 import { TilewrightError } from "./error.js";
 import { readAll } from "./files.js";
 import type { FileSource, SessionOptions } from "./options.js";
-import { checkedSize } from "./tensor.js";
+
+const LIMITS = ["trips", "plannedTrips", "nodes"];
 
 export function settingsOf(options: SessionOptions): SessionSettings {
   const { precision = "f32", f32Nodes = [], freeDimensionOverrides: dims = {} } = options;
@@ -14,6 +15,11 @@ export function settingsOf(options: SessionOptions): SessionSettings {
   }
   checkedSize(Object.values(dims));
   const limits = { ...options.limits };
+  const unknown = Object.keys(limits).find((name) => !LIMITS.includes(name));
+  if (unknown) {
+    const message = `there is no limit "${unknown}"; there are ${LIMITS.join(", ")}`;
+    throw new TilewrightError("invalid_input", message);
+  }
   for (const [name, limit] of Object.entries({ ...limits, memory: env.memoryLimit })) {
     if (limit === undefined || (Number.isSafeInteger(limit) && limit > 0)) continue;
     throw new TilewrightError(

@@ -1,5 +1,6 @@
 import type { Id } from "./devices/numbered.js";
 import type { Device } from "./devices/open.js";
+import { checkedSize } from "./checks.js";
 import { TilewrightError } from "./error.js";
 import {
   type FromImageOptions,
@@ -22,14 +23,6 @@ export interface Resident {
   owner?: Tensor;
   download?(): Promise<Data>;
   dispose?(): void;
-}
-
-/** @internal */
-export function checkedSize(dims: readonly number[]): number {
-  if (!Array.isArray(dims) || !dims.every((size) => Number.isSafeInteger(size) && size >= 0)) {
-    throw new TilewrightError("invalid_input", `[${dims}] is not a shape of whole numbers`);
-  }
-  return dims.reduce((product, size) => product * size, 1);
 }
 
 /** A dense row-major array, in the page's memory or on the GPU. */
@@ -96,7 +89,7 @@ export class Tensor<T extends Type = Type> {
       dispose?(): void;
     },
   ): Tensor<T> {
-    const { dataType = "float32" as T, dims, download, dispose } = options;
+    const { dataType = "float32" as T, dims, download, dispose } = { ...options };
     return Tensor.onGpu(dataType, dims, { gpuBuffer, download, dispose });
   }
 

@@ -6,7 +6,8 @@ import { type Device, isSame } from "./devices/open.js";
 import type { Value } from "./engine.js";
 import { TilewrightError } from "./error.js";
 import { bytesOf } from "./files.js";
-import { checkedSize, Tensor } from "./tensor.js";
+import { checkedSize } from "./checks.js";
+import { Tensor } from "./tensor.js";
 import { bytesPerElement, type Data, fromBytes, TYPES } from "./types.js";
 
 function refuse(role: string, reason: string): never {

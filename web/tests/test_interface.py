@@ -455,6 +455,15 @@ def test_a_long_run_can_be_cancelled_or_limited(tab):
 
 
 @only_webgl
+def test_a_misspelt_limit_is_refused(tab):
+    refusal = tab.evaluate(f"""{OPEN}
+        const options = {{ limits: {{ planned_trips: 5 }} }};
+        return failure(() => InferenceSession.create("model.onnx", options));""")
+    assert refusal.startswith("invalid_input")
+    assert "plannedTrips" in refusal
+
+
+@only_webgl
 def test_the_gpus_memory_can_be_limited(tab):
     refusal, square = tab.evaluate(f"""env.memoryLimit = 1 << 20; {OPEN}
         const large = new Tensor(new Float32Array(1 << 20));

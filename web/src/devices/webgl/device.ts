@@ -1,7 +1,7 @@
 // The WebGL2 back end: its parts, put together.
-import { TilewrightError } from "../../error.js";
+import { outOfGpuMemory, TilewrightError } from "../../error.js";
 import type { DeviceFacts, Dispatch, Gpu, Job, Outcome, Resource, Shader, Timing } from "../gpu.js";
-import { until } from "../pause.js";
+import { until } from "../../pause.js";
 import { Program } from "./program.js";
 import { RenderTargets } from "./targets.js";
 import { Texture } from "./texture.js";
@@ -131,12 +131,7 @@ export class WebGl implements Gpu<Texture, Program, Draws> {
     this.#checkContext();
     if (codes.length > 0) this.#errors = codes;
     if (this.#errors === earlier) return;
-    if (this.#errors.includes(gl.OUT_OF_MEMORY)) {
-      throw new TilewrightError(
-        "out_of_memory",
-        "the GPU has no more memory; try a smaller model, batch or input",
-      );
-    }
+    if (this.#errors.includes(gl.OUT_OF_MEMORY)) throw outOfGpuMemory();
     throw new TilewrightError(
       "internal",
       `internal error: WebGL2 gave error ${this.#errors.join(", ")}`,

@@ -1,7 +1,7 @@
 // The WebGPU back end: its parts, put together.
-import { TilewrightError } from "../../error.js";
+import { outOfGpuMemory, TilewrightError } from "../../error.js";
 import { type Gpu, type Job, type Outcome, type Shader, type Timing, wordsOf } from "../gpu.js";
-import { settledWithin } from "../pause.js";
+import { settledWithin } from "../../pause.js";
 import { factsOf, infoOf } from "./adapter.js";
 import { Backlog } from "./backlog.js";
 import { Bindings, type Dispatches, type StorageBuffer } from "./bindings.js";
@@ -166,12 +166,7 @@ export class WebGpu implements Gpu<StorageBuffer, Pipeline, Recording> {
       );
     }
     const faults = invalid ? await Promise.all(Array.from(buffers, ({ fault }) => fault)) : [];
-    if (exhausted || faults.some(Boolean)) {
-      throw new TilewrightError(
-        "out_of_memory",
-        "the GPU has no more memory; try a smaller model, batch or input",
-      );
-    }
+    if (exhausted || faults.some(Boolean)) throw outOfGpuMemory();
     if (outcome.status === "rejected" && (!invalid || outcome.reason instanceof TilewrightError)) {
       throw outcome.reason;
     }
