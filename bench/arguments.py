@@ -1,7 +1,12 @@
 """What the benchmarks' command lines share."""
 
 import argparse
+import tempfile
 from collections.abc import Callable, Iterable
+from pathlib import Path
+
+#: Where models are kept from one benchmark to the next.
+WORK = Path(tempfile.gettempdir()) / "tilewright-bench"
 
 
 def some_of(choices: Iterable[str]) -> Callable[[str], list[str]]:

@@ -1,13 +1,11 @@
-// Times the npm package on Dawn, as dawn.py asks in the file that is its argument. Once the shaders
-// are compiled it prints a line, and waits for its input to end. Then it prints the figures as JSON.
-import { once } from "node:events";
+// Times the npm package on Dawn, as dawn.py asks in the file that is its argument, and prints JSON.
 import { existsSync, openAsBlob, readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 
 const WARMUPS = 5;
 
 /** An idle GPU takes about this long to bring its clock up. */
-const WARM_MILLISECONDS = 300;
+const WARM_MILLISECONDS = 400;
 
 /** Dawn offers f16, and so subgroup matrices, on NVIDIA's Vulkan driver only with the last two. */
 const TOGGLES = "allow_unsafe_apis,use_vulkan_memory_model,vulkan_enable_f16_on_nvidia";
@@ -33,11 +31,6 @@ async function open(Class) {
     precision: job.precision,
     externalData: await Promise.all(files.map(external)),
   });
-}
-
-async function takeTurn() {
-  console.log("ready");
-  await once(process.stdin.resume(), "end");
 }
 
 async function milliseconds(work) {
@@ -67,7 +60,6 @@ async function timeSession() {
   const session = await open(InferenceSession);
   const bound = await session.run(feeds);
   const firstAnswer = performance.now() - start;
-  await takeTurn();
 
   const fresh = await steady(() => milliseconds(() => session.run(feeds)), job.runs / 2);
   bound.output.data.fill(0);
@@ -102,7 +94,6 @@ async function timeGenerator() {
   };
   const { tokens } = await answer(job.checked.prompt, job.checked.tokens);
   for (const length of [...job.prompts, ...job.pasts]) await answer(length, 2);
-  await takeTurn();
 
   const figures = { device: generator.device.name, tokens, prompt_ms: [], token_ms: [] };
   for (const length of job.prompts) {

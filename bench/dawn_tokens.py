@@ -3,7 +3,6 @@ Runtime's WebGPU provider."""
 
 import argparse
 import sys
-import tempfile
 from pathlib import Path
 
 import dawn
@@ -11,8 +10,8 @@ import llama
 import numpy as np
 import onnxruntime
 from accuracy import TIE, Array
-from ort_webgpu import open_on_webgpu
-from tokens import TOKENS, BoundDecoder, time_prompt, time_tokens
+from arguments import WORK
+from tokens import TOKENS, compare, time_onnxruntime
 from workers import Figures
 
 CHECKED = {"prompt": 24, "tokens": 3}
@@ -41,33 +40,10 @@ def are_greedy(model: Path, tokens: list[int]) -> bool:
     return len(tokens) == CHECKED["tokens"]
 
 
-def open_peer(model: Path, prompts: list[int], pasts: list[int]) -> BoundDecoder:
-    return BoundDecoder(open_on_webgpu(model), max(*prompts, *pasts) + TOKENS)
-
-
-def time_peer(peer: BoundDecoder, prompts: list[int], pasts: list[int]) -> Figures:
-    return {
-        "prompt_ms": [time_prompt(peer, length) for length in prompts],
-        "token_ms": [time_tokens(peer, past) for past in pasts],
-    }
-
-
-def start(backend: str, model: Path, prompts: list[int], pasts: list[int]) -> dawn.Node:
-    prompt = token_ids(0, max(CHECKED["prompt"], *prompts, *pasts))
-    job = {"prompts": prompts, "pasts": pasts, "tokens": TOKENS, "checked": CHECKED}
-    return dawn.Node(backend, model, prompt=prompt, **job)
-
-
-def describe(ours: Figures, theirs: Figures, prompts: list[int], pasts: list[int]) -> str:
-    lines = [
-        f"  a prompt of {length}: {a:.1f} ms, against {b:.1f} ({b / a:.2f}x)"
-        for length, a, b in zip(prompts, ours["prompt_ms"], theirs["prompt_ms"], strict=True)
-    ]
-    lines += [
-        f"  after {length}: {1000 / a:.0f} tokens/s, against {1000 / b:.0f} ({b / a:.2f}x)"
-        for length, a, b in zip(pasts, ours["token_ms"], theirs["token_ms"], strict=True)
-    ]
-    return "\n".join(lines)
+def time_on_dawn(backend: str, model: Path, options: argparse.Namespace) -> Figures:
+    prompt = token_ids(0, max(CHECKED["prompt"], *options.prompts, *options.pasts))
+    job = {"prompts": options.prompts, "pasts": options.pasts, "tokens": TOKENS, "checked": CHECKED}
+    return dawn.measure(backend, model, options.timeout, prompt=prompt, **job)
 
 
 def main() -> int:
@@ -79,18 +55,17 @@ def main() -> int:
     add("--prompts", type=int, nargs="+", default=[512, 2048], help="lengths of prompts")
     add("--small", action="store_true", help="a model that a software driver can run")
     add("--timeout", type=float, default=180, help="seconds for each back end")
-    add("--work", type=Path, default=Path(tempfile.gettempdir()) / "tilewright-bench", help="cache")
+    add("--work", type=Path, default=WORK, help="cache")
     options = parser.parse_args()
 
     model = llama.written(llama.SMALL if options.small else llama.Llama(), options.work)
-    lengths = options.prompts, options.pasts
-    theirs = time_peer(open_peer(model, *lengths), *lengths)
+    theirs = time_onnxruntime(model, options)
     verdicts = []
     for backend in dawn.BACKENDS:
-        ours = start(backend, model, *lengths).figures(options.timeout)
+        ours = time_on_dawn(backend, model, options)
         verdicts.append(are_greedy(model, ours["tokens"]))
         print(f"{ours['device']}, {backend}: {'ok' if verdicts[-1] else 'WRONG'}")
-        print(describe(ours, theirs, *lengths))
+        compare("ort-webgpu", theirs, ours["prompt_ms"] + ours["token_ms"], options)
     return 0 if all(verdicts) else 1
 
 

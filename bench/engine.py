@@ -1,33 +1,14 @@
 """Times Tilewright, through the commands on PATH or through its npm package."""
 
-import json
-import os
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import dawn
 import numpy as np
-from dawn import Node
 from profiles import by_kernel
-from workers import Figures
+from workers import Figures, call
 from workload import Workload
-
-
-def call(command: list[object], timeout: float, **variables: str) -> Figures:
-    """The JSON that a command prints."""
-    done = subprocess.run(
-        [str(word) for word in command],
-        env=os.environ | variables,
-        capture_output=True,
-        text=True,
-        errors="replace",
-        timeout=timeout,
-    )
-    if done.returncode != 0:
-        raise RuntimeError(f"exit status {done.returncode}: {(done.stderr + done.stdout)[-600:]}")
-    figures: Figures = json.loads(done.stdout)
-    return figures
 
 
 @dataclass(frozen=True)
@@ -88,30 +69,22 @@ class Engine:
 class DawnEngine(Engine):
     """The npm package. As the peers do, it copies the output into an array that is used again."""
 
-    def command(self, verb: str, *options: object, **variables: str) -> Figures:
-        raise RuntimeError(f"only the native back ends are timed with {verb} {options}")
-
-    def start(self, runs: int) -> Node:
+    def bench(self, runs: int, *options: str) -> Figures:
         inputs = []
         for name, array in np.load(self.workload.inputs).items():
             if not (file := self.workload.folder / f"{name}.bin").exists():
                 array.tofile(file)
             inputs.append({"name": name, "type": array.dtype, "dims": array.shape, "file": file})
-        job = {"precision": self.precision, "inputs": inputs, "runs": runs}
-        return Node(self.backend, self.workload.model, **job)
-
-    def finish(self, node: Node) -> Figures:
-        figures = node.figures(self.timeout)
-        output = np.fromfile(node.output, np.float32).reshape(self.workload.expected().shape)
+        path = self.workload.folder / "actual.bin"
+        job = {"precision": self.precision, "inputs": inputs, "runs": runs, "output": path}
+        figures = dawn.measure(self.backend, self.workload.model, self.timeout, **job)
+        output = np.fromfile(path, np.float32).reshape(self.workload.expected().shape)
         figures |= {
             "backend": self.backend,
             "driver": "Dawn",
             "dispatches": len(figures["profile"]),
         }
         return figures | self.workload.check(self.precision, output)
-
-    def bench(self, runs: int, *options: str) -> Figures:
-        return super().bench(runs, *options) if options else self.finish(self.start(runs))
 
     def dispatches(self) -> list[tuple[str, list[str], float]]:
         profile = self.bench(1)["profile"]

@@ -6,11 +6,15 @@ reports what planning every length from 1 to 512 costs.
 """
 
 import argparse
+import itertools
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -68,7 +72,19 @@ def write_case(folder: Path, shapes: list[tuple[int, int]]) -> None:
     (folder / "data.json").write_text(json.dumps({"rtol": 0, "atol": F32_ERROR * min(peaks)}))
 
 
-def check(graph: Path, backends: list[str]) -> bool:
+def prepare_every_length(session: Any) -> float:
+    """The median milliseconds that one shape takes."""
+    names, times = [each.name for each in session.get_inputs()], []
+    for shape in itertools.product([1, 3, 32], range(1, 513)):
+        start = time.perf_counter()
+        session.prepare(dict.fromkeys(names, shape))
+        times.append(1000 * (time.perf_counter() - start))
+    return statistics.median(times)
+
+
+def check(graph: Path, backends: list[Any]) -> bool:
+    import tilewright  # The browser's tests use this module too, and have no such package.
+
     statuses = []
     with tempfile.TemporaryDirectory() as work:
         model = onnx.load(graph)
@@ -80,10 +96,13 @@ def check(graph: Path, backends: list[str]) -> bool:
             for command in [
                 compare,
                 [*compare, "--precision", "f16", "--cosine", str(F16_COSINE)],
-                ["tilewright_sweep", str(seeded), backend, "f16", "512", "1", "3", "32"],
             ]:
                 print(*command, flush=True)
                 statuses.append(subprocess.call(command))
+            session = tilewright.InferenceSession(
+                seeded, device=tilewright.Device(backend), precision="f16"
+            )
+            print(f"a new shape takes {prepare_every_length(session):.3f} ms", session.statistics())
     return not any(statuses)
 
 

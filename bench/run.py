@@ -7,14 +7,13 @@ import json
 import logging
 import os
 import sys
-import tempfile
 import time
 import warnings
 from pathlib import Path
 
 import dawn
 import onnxscript  # noqa: F401  Imported once here, and not in each forked exporter.
-from arguments import some_of
+from arguments import WORK, some_of
 from engine import DawnEngine, Engine
 from entries import DEFAULT_SUITE, ENTRIES
 from peers import PEERS
@@ -49,7 +48,7 @@ def parse_options() -> argparse.Namespace:
     add("--startup", action="store_true", help="time the first answer with empty and warm caches")
     add("--prepare-only", action="store_true", help="export the models, and stop")
     add("--timeout", type=float, default=180, help="seconds for any one step")
-    add("--work", type=Path, default=Path(tempfile.gettempdir()) / "tilewright-bench", help="cache")
+    add("--work", type=Path, default=WORK, help="cache")
     add("--out", type=Path, default=Path("build/bench"), help="folder for results.json")
     return parser.parse_args()
 
@@ -83,6 +82,10 @@ def measure(workload: Workload, precision: str, worker: Worker, options: argpars
         kind = DawnEngine if backend in dawn.BACKENDS else Engine
         engine = kind(workload, backend, precision, options.timeout)
         figures = ours[backend] = noted(backend, attempt(engine.bench, options.runs))
+        if options.profile and "failed" not in figures:
+            noted("profile", attempt(engine.append_profile, options.out / "profiles.txt"))
+        if kind is DawnEngine:
+            continue  # The rest take options of the command.
         if "baseline" in options.peers and precision == "f32":
             baseline = attempt(engine.bench, options.runs, "--baseline")
             figures["baseline"] = noted("baseline", baseline)
@@ -96,8 +99,6 @@ def measure(workload: Workload, precision: str, worker: Worker, options: argpars
             figures["overlapped"] = noted("overlapped", overlapped)
         if options.startup and "failed" not in figures:
             figures["startup"] = noted("startup", attempt(engine.startup))
-        if options.profile and "failed" not in figures:
-            noted("profile", attempt(engine.append_profile, options.out / "profiles.txt"))
 
     bandwidth = workload.entry.kind == "bandwidth"
     peers = {

@@ -23,7 +23,8 @@ import torch
 from accuracy import Array, accuracy
 from layers import LAYERS
 from profiles import by_kernel
-from timing import WARMUPS, captured, device_ms, median_ms
+from timing import captured, device_ms, median_ms
+from warming import WARMUPS
 from workers import Figures, Worker
 
 RESULTS_VERSION = 1

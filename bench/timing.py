@@ -7,17 +7,17 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
-
-WARMUPS = 5
+from warming import WARMUPS, warm_up
 
 
 def median_ms(call: Callable[[], object], runs: int) -> float:
+    warm_up(call)
     times = []
-    for _ in range(WARMUPS + runs):
+    for _ in range(runs):
         start = time.perf_counter()
         call()
         times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times[WARMUPS:])
+    return statistics.median(times)
 
 
 def device_ms(launch: Callable[[], object], runs: int) -> float:

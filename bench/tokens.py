@@ -3,7 +3,6 @@
 import argparse
 import statistics
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,12 +14,12 @@ import numpy as np
 import onnxruntime
 import tilewright
 from accuracy import Array, accuracy
-from arguments import some_of
+from arguments import WORK, some_of
 from ort_webgpu import open_on_webgpu, webgpu_devices
 from profiles import by_kernel
+from warming import warm_up
 
 TOKENS = 64  # Timed after each past.
-WARM_UP = 0.5  # Seconds.
 PROMPTS = 40  # Times that each prompt is run.
 CHECKED = (24, 1, 1)  # The steps whose last logits are compared with ONNX Runtime's.
 
@@ -107,22 +106,19 @@ def print_last_run(decoder: Decoder, title: str, count: int, profile: bool) -> N
         print(*by_kernel((each.kernel, each.nodes, each.milliseconds) for each in times), sep="\n")
 
 
+def once_warm(measure: Callable[[], float], passes: int = 3) -> float:
+    warm_up(measure, 1)
+    return statistics.median(measure() for _ in range(passes))
+
+
 def time_prompt(decoder: Decoder, length: int) -> float:
-    times = []
-    for _ in range(PROMPTS):
+    def measure() -> float:
         decoder.reset()
-        times.append(decoder.step(length)[1])
+        return decoder.step(length)[1]
+
+    milliseconds = once_warm(measure, PROMPTS)
     decoder.reset()
-    return statistics.median(times)
-
-
-def once_warm(measure: Callable[[], float]) -> float:
-    """The first passes compile, and the next bring the GPU's clock up."""
-    measure()
-    start = time.perf_counter()
-    while time.perf_counter() < start + WARM_UP:
-        measure()
-    return statistics.median(measure() for _ in range(3))
+    return milliseconds
 
 
 def time_tokens(decoder: Decoder, past: int) -> float:
@@ -152,11 +148,20 @@ def time_generator(generator: tilewright.Generator, past: int) -> float:
     return once_warm(measure)
 
 
+def expected_logits(model: Path) -> Array:
+    if not (path := model.with_name("expected.npy")).exists():
+        np.save(path, checked_logits(Decoder(onnxruntime.InferenceSession(model))))
+    logits: Array = np.load(path)
+    return logits
+
+
 def time_onnxruntime(model: Path, options: argparse.Namespace) -> list[float]:
     rows = max(sum(CHECKED), *options.prompts, *options.pasts) + TOKENS
     decoder = BoundDecoder(open_on_webgpu(model), rows)
-    found = accuracy(checked_logits(decoder), np.load(model.with_name("expected.npy")))
+    found = accuracy(checked_logits(decoder), expected_logits(model))
     print(f"ONNX Runtime {onnxruntime.__version__} on WebGPU: cosine {found.cosine:.5f}")
+    if not found.holds("f16"):
+        raise RuntimeError("ONNX Runtime's logits are wrong, so its times mean nothing")
     prompts = [time_prompt(decoder, length) for length in options.prompts]
     return prompts + [time_tokens(decoder, past) for past in options.pasts]
 
@@ -171,12 +176,11 @@ def time_llama_cpp(model: Path, options: argparse.Namespace) -> list[float]:
 PEERS = {"llama.cpp": time_llama_cpp, "ort-webgpu": time_onnxruntime}
 
 
-def compare(peer: str, ours: list[float], model: Path, options: argparse.Namespace) -> None:
-    theirs = PEERS[peer](model, options)
+def compare(peer: str, theirs: list[float], ours: list[float], options: argparse.Namespace) -> None:
     titles = [prompt_title(*pair) for pair in zip(options.prompts, theirs, strict=False)]
     titles += map(token_title, options.pasts, theirs[len(options.prompts) :])
     for title, its, own in zip(titles, theirs, ours, strict=True):
-        print(f"{peer}, {title}; Tilewright is {its / own:.2f} times as fast")
+        print(f"{peer}, {title}; Tilewright takes {own:.3f} ms ({its / own:.2f}x)")
 
 
 def prompt_title(length: int, milliseconds: float) -> str:
@@ -199,7 +203,7 @@ def parse_options() -> argparse.Namespace:
     add("--peers", type=some_of(PEERS), default=[], help=f"some of {','.join(PEERS)}")
     add("--profile", action="store_true", help="print each kernel's time")
     add("--small", action="store_true", help="a model that a software driver can run")
-    add("--work", type=Path, default=Path(tempfile.gettempdir()) / "tilewright-bench", help="cache")
+    add("--work", type=Path, default=WORK, help="cache")
     options = parser.parse_args()
     options.sizes = llama.SMALL if options.small else llama.Llama()
     return options
@@ -208,12 +212,9 @@ def parse_options() -> argparse.Namespace:
 def main() -> int:
     options = parse_options()
     model = llama.written(options.sizes, options.work)
-    if not (expected := model.with_name("expected.npy")).exists():
-        np.save(expected, checked_logits(Decoder(onnxruntime.InferenceSession(model))))
-
     session = tilewright.InferenceSession(model, device=tilewright.Device(options.backend))
     decoder = DeviceDecoder(session)
-    found = accuracy(checked_logits(decoder), np.load(expected))
+    found = accuracy(checked_logits(decoder), expected_logits(model))
     print(f"{session.device.name}, {session.device.driver}: cosine {found.cosine:.5f}")
     ours = []
     for length in options.prompts:
@@ -228,7 +229,7 @@ def main() -> int:
         for past in options.pasts:
             print(f"through Generator, {token_title(past, time_generator(generator, past))}")
     for peer in options.peers:
-        compare(peer, ours, model, options)
+        compare(peer, PEERS[peer](model, options), ours, options)
     return 0 if found.holds("f16") else 1
 
 

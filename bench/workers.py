@@ -1,6 +1,9 @@
 """Runs functions in other processes, so that a crash or a hang costs one figure only."""
 
+import json
 import multiprocessing
+import os
+import subprocess
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -15,6 +18,22 @@ def attempt(function: Callable[..., Any], *arguments: object) -> Figures:
         return function(*arguments) or {}
     except Exception as error:
         return {"failed": f"{type(error).__name__}: {error}"}
+
+
+def call(command: list[object], timeout: float, **variables: str) -> Figures:
+    """The JSON that a command prints."""
+    done = subprocess.run(
+        [str(word) for word in command],
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+    )
+    if done.returncode != 0:
+        raise RuntimeError(f"exit status {done.returncode}: {(done.stderr + done.stdout)[-600:]}")
+    figures: Figures = json.loads(done.stdout)
+    return figures
 
 
 def serve(connection: Connection) -> None:

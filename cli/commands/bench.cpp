@@ -58,6 +58,20 @@ Tensors repeat(const Session& session, const Tensors& inputs, int count, int thr
   return last;
 }
 
+/// How long the clock of a GPU that has idled can take to climb.
+constexpr double kClimbMilliseconds = 400;
+
+void warm_up(const Session& session, const Tensors& inputs, const BenchCommand& command,
+             double least_milliseconds) {
+  if (command.warmups == 0) return;
+  Measurements times;
+  do {
+    timed(times.all_runs, [&] {
+      return repeat(session, inputs, command.warmups * command.in_flight, command.in_flight, times);
+    });
+  } while (times.all_runs < least_milliseconds);
+}
+
 void pin(const Device& device, Tensors& inputs) {
   for (auto& [name, tensor] : inputs) {
     Tensor pinned = device.pinned_tensor(tensor.dtype(), tensor.shape());
@@ -125,8 +139,7 @@ int execute(const BenchCommand& command) {
   const Session session = timed(times.load, [&] { return Session(device, model, engine.session); });
 
   timed(times.first_run, [&] { return first_run(session, inputs); });
-  Measurements untimed;
-  repeat(session, inputs, command.warmups * command.in_flight, command.in_flight, untimed);
+  warm_up(session, inputs, command, device.info().software ? 0 : kClimbMilliseconds);
   const Tensors outputs = timed(times.all_runs, [&] {
     return repeat(session, inputs, command.runs, command.in_flight, times);
   });

@@ -1,14 +1,15 @@
 """Trained models, as PyTorch's default exporter writes them."""
 
-import json
-import subprocess
+from itertools import islice
 
 import numpy as np
+import onnxruntime
 import pytest
 import samples
+import tilewright
 import torch
 import transformers
-from decoder import export_decoder, reference_tokens
+from decoder import export_decoder, greedy_tokens
 from huggingface_hub import hf_hub_download
 from support import assert_same_answers, reference, run_both
 from transformers import DynamicCache, EncoderDecoderCache
@@ -142,7 +143,10 @@ def test_gpt2_decodes_the_same_tokens(exported, backend):
     prompt = transformers.AutoTokenizer.from_pretrained(name).encode(
         "The history of the tile began"
     )
-    command = ["tilewright_decode", model, backend, "f32", count, *prompt]
-    figures = json.loads(subprocess.check_output([str(word) for word in command]))
-    assert figures["tokens"] == reference_tokens(model, prompt, count)
-    assert figures["pipelines"][4] == figures["pipelines"][-1]
+    expected = list(islice(greedy_tokens(onnxruntime.InferenceSession(model), prompt), count))
+    session = tilewright.InferenceSession(model, device=tilewright.Device(backend))
+    tokens = greedy_tokens(session, prompt)
+    assert list(islice(tokens, 5)) == expected[:5]
+    pipelines = session.statistics().pipelines
+    assert list(islice(tokens, count - 5)) == expected[5:]
+    assert session.statistics().pipelines == pipelines

@@ -1,7 +1,5 @@
 """Trained models give ONNX Runtime's answers. The larger ones are in tests/models."""
 
-import json
-import subprocess
 from pathlib import Path
 
 import minilm
@@ -15,6 +13,7 @@ from onnxruntime.transformers.float16 import convert_float_to_float16
 from onnxruntime.transformers.onnx_model import OnnxModel
 from resnet18 import resnet18
 from support import assert_same_answers, run_both, tilewright
+from tilewright import Device, InferenceSession
 
 pytestmark = pytest.mark.usefixtures("mesas_optimiser")
 
@@ -65,10 +64,12 @@ def test_minilm_in_f16(backend):
 
 
 def test_minilm_needs_few_programs():
-    command = ["tilewright_sweep", minilm.published(), "vulkan", "f32", "512", "1", "3", "32"]
-    figures = json.loads(subprocess.check_output(command))
-    assert 1 <= figures["programs"] <= 6
-    assert figures["second_sweep_programs"] == figures["second_sweep_pipelines"] == 0
+    session = InferenceSession(minilm.published(), device=Device("vulkan"))
+    minilm.prepare_every_length(session)
+    first = session.statistics()
+    assert 1 <= first.programs <= 6
+    minilm.prepare_every_length(session)
+    assert session.statistics() == first
 
 
 def minilm_int8():

@@ -1,10 +1,10 @@
-"""A language model with its KV cache as plain inputs and outputs, as tilewright_decode needs."""
+"""A language model with its KV cache as plain inputs and outputs."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 import torch
 from torch import Tensor, nn
 from transformers import DynamicCache
@@ -39,15 +39,12 @@ def export_decoder(model: Any, path: Path) -> None:
     )
 
 
-def reference_tokens(path: Path, prompt: list[int], count: int) -> list[int]:
-    """Greedy decoding by ONNX Runtime."""
-    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+def greedy_tokens(session: Any, prompt: list[int]) -> Iterator[int]:
     names = [x.name for x in session.get_inputs()]
     _, heads, _, width = session.get_inputs()[1].shape
     cache = [np.zeros((1, heads, 0, width), np.float32) for _ in names[1:]]
-    tokens: list[int] = []
-    while len(tokens) < count:
-        ids = np.array([tokens[-1:] or prompt], np.int64)
+    while True:
+        ids = np.array([prompt], np.int64)
         logits, *cache = session.run(None, dict(zip(names, [ids, *cache], strict=True)))
-        tokens.append(int(logits.argmax()))
-    return tokens
+        prompt = [int(logits.argmax())]
+        yield prompt[0]
