@@ -187,6 +187,16 @@ bool is_contiguous_along(const Task& task, const Value& value, int axis) {
   return distance >= 1 && distance <= step;
 }
 
+Value behind_views(const Task& task, Value value) {
+  while (!task.stored.contains(value.hash()) && is_view(value)) value = Value(value->inputs[0]);
+  return value;
+}
+
+bool is_stored_as_f16(const Task& task, const Value& value) {
+  const auto source = task.stored.find(behind_views(task, value).hash());
+  return source != task.stored.end() && source->second.dtype == f16;
+}
+
 Expr saturate_to_f16(const Expr& x) {
   const Expr narrow = cast(f16, x);
   if (x.dtype() == f16 || narrow.op() != Op::cast) return narrow;

@@ -92,6 +92,12 @@ class Operands {
   std::unordered_map<Hash, Expr> elements_;
 };
 
+/// Follows `value` back through views, as far as one that is stored or is no view.
+Value behind_views(const Task& task, Value value);
+
+/// Whether `value` is a view of a buffer of f16.
+bool is_stored_as_f16(const Task& task, const Value& value);
+
 /// Whether neighbours along `axis` of `value` come from neighbouring memory.
 bool is_contiguous_along(const Task& task, const Value& value, int axis);
 

@@ -48,10 +48,16 @@ Expr join_bytes(std::span<const Expr> bytes) {
   const auto is_in_its_place = [&](const Expr& e) {
     return e.arg(1).same(first.arg(1) / 4 * 4 + (&e - bytes.data()));
   };
+  const auto is_from_its_place = [&](const Expr& e) {
+    return e.same(element_in(first.arg(0), u8, &e - bytes.data()));
+  };
   switch (first.op()) {
     case Op::load:
       if (!all(share_condition) || !all(is_in_its_place)) break;
       return Kernel::load(first.id(), u32, first.arg(1) / 4, first.arg(0));
+    case Op::cast:
+      if (first.arg(0).dtype() != u32 || !all(is_from_its_place)) break;
+      return first.arg(0);
     case Op::select:
       if (!all(share_condition)) break;
       return select(first.arg(0), joined_argument(1), joined_argument(2));
@@ -118,7 +124,10 @@ Expr bits_of(const Expr& element) {
 }
 
 Expr element_in(const Expr& word, DType dtype, const Expr& part) {
-  return bitcast(dtype, cast(bits_type(dtype), word >> cast(u32, part * (8 * bytes_of(dtype)))));
+  const Expr shifted = word >> cast(u32, part * (8 * bytes_of(dtype)));
+  if (dtype != f16) return bitcast(dtype, cast(bits_type(dtype), shifted));
+  return cast(f16, part.is_constant() ? make(Op::half, f32, {word}, part.id())
+                                      : make(Op::half, f32, {shifted}, 0));
 }
 
 void Var::set(const Expr& value) const { kernel_->assign(*this, value); }

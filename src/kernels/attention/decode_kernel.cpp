@@ -55,7 +55,7 @@ int64_t sharing_heads(const Task& task) {
   return 1;
 }
 
-bool is_stored_as_f16(const Task& task, const Value& operand) {
+bool loads_f16(const Task& task, const Value& operand) {
   Kernel k = Kernel::of_items("probe", task.caps, 1);
   Operands operands(k, task);
   const Expr load = operands.largest_load(operands.element(operand, axes_of(operand.shape())));
@@ -451,7 +451,7 @@ DecodeProblem decode_problem(const Task& task) {
                                : keys <= kFewKeys ? kTypicalFewKeys
                                                   : kTypicalManyKeys;
   const bool halves =
-      is_stored_as_f16(task, attention->inputs[1]) && is_stored_as_f16(task, attention->inputs[2]);
+      loads_f16(task, attention->inputs[1]) && loads_f16(task, attention->inputs[2]);
   return {.batch = batch.is_constant() ? batch.fixed() : typical_batch,
           .rows = rows,
           .keys = keys.is_constant() ? keys.fixed() : typical_keys,

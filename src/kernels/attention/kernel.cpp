@@ -39,26 +39,29 @@ class Attention {
     const Tile values{memory_, keys.start + layout_.keys.vectors(), layout_.values};
     const Tile scores{memory_, values.start + layout_.values.vectors(), layout_.scores};
 
-    const TileLoader load_queries(k_, layout_.queries);
-    const TileLoader load_keys(k_, layout_.keys);
-    const TileLoader load_values(k_, layout_.values);
-    const auto fetch = [&](const Expr& block) {
-      const Expr first = block * s_.keys;
-      load_keys.fetch(
-          [&](const Expr& key, const Expr& depth) { return operand(1, depth, first + key); });
-      load_values.fetch(
-          [&](const Expr& column, const Expr& key) { return operand(2, first + key, column); });
+    const Expr blocks = ceil_div(keys_, s_.keys);
+    const auto read_key = [&](const Expr& block, const Expr& key, const Expr& depth) {
+      return operand(1, depth, block * s_.keys + key);
     };
-    load_queries.fetch(std::bind_front(&Attention::query, this));
+    const auto read_value = [&](const Expr& block, const Expr& column, const Expr& key) {
+      return operand(2, block * s_.keys + key, column);
+    };
+    TileLoader load_queries(k_, layout_.queries, std::bind_front(&Attention::query, this));
+    TileLoader load_keys(k_, layout_.keys, blocks, read_key, !blocks.is(1));
+    TileLoader load_values(k_, layout_.values, blocks, read_value, !blocks.is(1));
+    const auto fetch = [&](const Expr& block) {
+      load_keys.fetch(block);
+      load_values.fetch(block);
+    };
+    load_queries.fetch();
     fetch(first_block_);
     load_queries.commit(queries);
 
     const std::unique_ptr<Softmax> softmax = make_softmax(scores);
-    const Expr blocks = ceil_div(keys_, s_.keys);
     k_.loop("block", end_block_ - first_block_, [&](const Expr& trip) {
       const Expr block = assume_below(first_block_ + trip, blocks);
-      load_keys.commit(keys);
-      load_values.commit(values);
+      load_keys.commit(keys, block);
+      load_values.commit(values, block);
       k_.barrier();
       k_.when(block + 1 < end_block_, [&] { fetch(k_.let("next", block + 1, blocks)); });
       const Expr first = block * s_.keys;

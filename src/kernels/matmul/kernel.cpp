@@ -16,12 +16,9 @@ constexpr int64_t kMostSplitResults = 1 << 21;
 /// An operand that is not stored as f16 would have to be rounded each time that it is loaded.
 bool suits_narrow_registers(const Task& task) {
   const DType operands = product_types(task).operands;
-  const auto is_stored_as_f16 = [&](const Value& operand) {
-    const auto source = task.stored.find(behind_views(task, operand).hash());
-    return source != task.stored.end() && source->second.dtype == f16;
-  };
+  const auto has_halves = [&](const Value& operand) { return is_stored_as_f16(task, operand); };
   return keeps_operands_narrow(operands, task.target) &&
-         (operands != f16 || std::ranges::all_of(task.group.main_op->inputs, is_stored_as_f16));
+         (operands != f16 || std::ranges::all_of(task.group.main_op->inputs, has_halves));
 }
 
 bool decodes_weights(const Task& task) {

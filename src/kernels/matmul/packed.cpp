@@ -82,12 +82,12 @@ Pass pack_weights(const Task& task) {
   // never made.
   const bool only_copies =
       is_view(b) && task.stored.contains(behind_views(task, b->inputs[0]).hash());
-  const TileLoader loader(k, layout);
-  loader.fetch([&](const Expr& column, const Expr& depth) {
+  TileLoader loader(k, layout, [&](const Expr& column, const Expr& depth) {
     const Position at = source_of(task, k, matrix, column, depth);
     const Expr inside = is_inside(b, at);
     return only_copies ? operands.body(b, at, {}, inside) : operands.element(b, at, inside);
   });
+  loader.fetch();
   loader.commit(tile);
   k.barrier();
   const Exprs words = k.words_of(

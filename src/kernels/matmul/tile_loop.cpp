@@ -34,8 +34,12 @@ void for_each_tile(MatmulWorkgroup& workgroup, Shared memory,
   const TileLayout b = layout_of_b(schedule, workgroup.problem());
   const int stages = schedule.stages;
   const Expr& steps = workgroup.steps();
-  const TileLoader load_a(k, a);
-  const TileLoader load_b(k, b);
+  const bool overlaps = stages > 0 && !steps.is(1);
+  TileLoader load_a(k, a, steps, std::bind_front(&MatmulWorkgroup::a, &workgroup), overlaps);
+  const auto read_b = [&](const Expr& step, const Expr& column, const Expr& depth) {
+    return workgroup.b(step, column, depth);
+  };
+  TileLoader load_b(k, b, steps, read_b, overlaps);
 
   const auto start = [&](const Expr& step) {
     return stages == 2 ? step % 2 * (a.vectors() + b.vectors()) : 0;
@@ -43,18 +47,18 @@ void for_each_tile(MatmulWorkgroup& workgroup, Shared memory,
   const auto tile_a = [&](const Expr& step) { return Tile{memory, start(step), a}; };
   const auto tile_b = [&](const Expr& step) { return Tile{memory, start(step) + a.vectors(), b}; };
   const auto fetch = [&](const Expr& step) {
-    load_a.fetch([&](const Expr& row, const Expr& depth) { return workgroup.a(step, row, depth); });
-    load_b.fetch(
-        [&](const Expr& column, const Expr& depth) { return workgroup.b(step, column, depth); });
+    load_a.fetch(step);
+    load_b.fetch(step);
   };
-  const auto commit = [&](const Expr& step) {
-    load_a.commit(tile_a(step));
-    load_b.commit(tile_b(step));
+  // The last step's second stage may be filled with that step's tiles again.
+  const auto commit = [&](const Expr& step, const Expr& fetched) {
+    load_a.commit(tile_a(step), fetched);
+    load_b.commit(tile_b(step), fetched);
   };
 
   if (stages > 0) fetch(0);
   if (stages == 2) {
-    commit(0);
+    commit(0, 0);
     k.barrier();
   }
   const bool branches = is_better_branching(workgroup);
@@ -65,12 +69,12 @@ void for_each_tile(MatmulWorkgroup& workgroup, Shared memory,
     const Ahead ahead = [&](const auto& load) { k.when(more, [&] { load(next); }); };
     if (stages == 0) fetch(step);
     if (stages < 2) {
-      commit(step);
+      commit(step, step);
       k.barrier();
     }
     if (stages > 0) ahead(fetch);
     multiply(tile_a(step), tile_b(step), ahead);
-    if (stages == 2) k.when(more, [&] { commit(step + 1); });
+    if (stages == 2) k.when(more, [&] { commit(step + 1, next); });
     k.barrier();
   };
   const int at_once = schedule.steps_at_once();

@@ -56,7 +56,8 @@ class VectorProduct {
   void run() {
     // The first weights are on their way while the rows are prepared.
     if (problem_.decodes)
-      weights_.emplace(k_, Dim(workgroup_.steps()), [&](const Expr& step) { return b_of(step); });
+      weights_.emplace(k_, workgroup_.steps(), [&](const Expr& step) { return b_of(step); })
+          .fetch(0);
     workgroup_.run_prologue();
     stage_rows();
     for (int i = 0; i < problem_.m * columns_; ++i)
@@ -107,11 +108,11 @@ class VectorProduct {
     const TileLayout layout = layout_of_a(s_, problem_);
     if (layout.vectors() == 0) return;
     staged_ = Tile{k_.shared("rows", layout.vectors(), 4), 0, layout};
-    const TileLoader loader(k_, layout);
     const int runs = layout.outer / static_cast<int>(problem_.m);
-    loader.fetch([&](const Expr& line, const Expr& depth) {
+    TileLoader loader(k_, layout, [&](const Expr& line, const Expr& depth) {
       return workgroup_.a(0, problem_.m == 1 ? 0 : line / runs, line % runs * run_ + depth);
     });
+    loader.fetch();
     loader.commit(*staged_);
     k_.barrier();
   }

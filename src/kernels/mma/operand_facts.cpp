@@ -30,11 +30,6 @@ bool b_runs_along_k(const Task& task) {
   return !is_contiguous_along(task, b, b.rank() - 1) && is_contiguous_along(task, b, b.rank() - 2);
 }
 
-Value behind_views(const Task& task, Value value) {
-  while (!task.stored.contains(value.hash()) && is_view(value)) value = Value(value->inputs[0]);
-  return value;
-}
-
 bool a_is_gathered(const Task& task) {
   const Value& a = task.group.main_op->inputs[0];
   Kernel k = Kernel::of_items("probe", task.caps, 1);

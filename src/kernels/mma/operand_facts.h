@@ -24,9 +24,6 @@ int64_t representative_rows(const Task& task);
 bool a_runs_along_k(const Task& task);
 bool b_runs_along_k(const Task& task);
 
-/// Follows `value` back through views, as far as one that is stored or is no view.
-Value behind_views(const Task& task, Value value);
-
 /// Whether the address of an element of A takes a division, as that of a convolution's patch does.
 bool a_is_gathered(const Task& task);
 

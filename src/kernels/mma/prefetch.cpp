@@ -4,16 +4,21 @@
 #include <unordered_set>
 
 #include "graph/layout.h"
+#include "graph/ops/shapes.h"
 
 namespace tilewright {
 namespace {
 
+bool has(const Expr& e, Op op) {
+  bool found = false;
+  for_each_node({&e, 1}, [&](const Expr& part) { found |= part.op() == op; });
+  return found;
+}
+
 /// Whether `e` is a load of at most a word, whose address waits for no other load.
 bool can_start_early(const Expr& e) {
   if (e.op() != Op::load || e.dtype() == boolean || bytes_of(e.dtype()) > 4) return false;
-  bool waits = false;
-  for_each_node(e.args(), [&](const Expr& part) { waits |= part.op() == Op::load; });
-  return !waits;
+  return !has(e.arg(0), Op::load) && !has(e.arg(1), Op::load);
 }
 
 /// The load of the whole word that has the element of `load`.
@@ -23,36 +28,58 @@ Expr word_of(const Expr& load) {
 
 }  // namespace
 
-Prefetched::Prefetched(Kernel& kernel, const Dim& steps,
+Prefetched::Prefetched(Kernel& kernel, const Expr& steps,
                        const std::function<Exprs(const Expr& step)>& elements)
-    : k_(kernel), steps_(steps.expr()), elements_(elements(axes_of({steps}).front())) {
+    : k_(kernel), steps_(steps), elements_(elements(axes_of({Dim(steps)}).front())) {
   std::unordered_set<Hash> seen;
+  const auto add = [&](Exprs& list, const Expr& e) {
+    if (seen.insert(e.hash()).second) list.push_back(e);
+  };
   for_each_node(elements_, [&](const Expr& e) {
-    if (!can_start_early(e)) return;
-    const Expr word = word_of(e);
-    if (!seen.insert(word.hash()).second) return;
-    words_.push_back(word);
-    held_.push_back(k_.var("held", substituted(word, {0})));
+    if (can_start_early(e)) return add(words_, word_of(e));
+    is_whole_ &= e.op() != Op::load;
+    if (e.op() == Op::select && e.dtype() != kIndex && has(e.arg(0), Op::axis) &&
+        !has(e.arg(0), Op::load))
+      add(conditions_, e.arg(0));
   });
 }
 
+void Prefetched::fetch(const Expr& step) {
+  for (std::size_t i = 0; const Expr& early : joined(words_, conditions_)) {
+    const Expr value = substituted(early, {step});
+    if (i++ == held_.size()) {
+      held_.push_back(k_.var("held", value));
+    } else {
+      held_[i - 1].set(value);
+    }
+  }
+}
+
+Exprs Prefetched::decode(const Expr& step) const {
+  return decode(step, {held_.begin(), held_.end()});
+}
+
 Exprs Prefetched::take(const Expr& step) {
+  Exprs present;
+  for (const Var& held : held_) present.push_back(k_.let("word", held));
+  k_.when(step + 1 < steps_, [&] { fetch(assume_below(step + 1, steps_)); });
+  return decode(step, present);
+}
+
+Exprs Prefetched::decode(const Expr& step, const Exprs& held) const {
   std::unordered_map<Hash, Expr> present;
-  for (std::size_t i = 0; i < words_.size(); ++i)
-    present[words_[i].hash()] = k_.let("word", held_[i]);
-  k_.when(step + 1 < steps_, [&] {
-    const Expr next = assume_below(step + 1, steps_);
-    for (std::size_t i = 0; i < words_.size(); ++i) held_[i].set(substituted(words_[i], {next}));
-  });
-  Rewriter decode([&](const Expr& e, const Exprs& args) {
+  for (std::size_t i = 0; const Expr& early : joined(words_, conditions_))
+    present[early.hash()] = held[i++];
+  Rewriter rewrite([&](const Expr& e, const Exprs& args) {
     if (e.op() == Op::axis) return step;
+    if (e.dtype() == boolean && present.contains(e.hash())) return present.at(e.hash());
     if (!can_start_early(e)) return Expr();
     return element_in(present.at(word_of(e).hash()), e.dtype(),
                       args[1] % elements_per_word(e.dtype()));
   });
-  Exprs taken;
-  for (const Expr& element : elements_) taken.push_back(decode(element));
-  return taken;
+  Exprs decoded;
+  for (const Expr& element : elements_) decoded.push_back(rewrite(element));
+  return decoded;
 }
 
 }  // namespace tilewright

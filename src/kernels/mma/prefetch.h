@@ -11,19 +11,34 @@ namespace tilewright {
 
 class Prefetched {
  public:
-  /// Starts the loads of step 0.
-  Prefetched(Kernel& kernel, const Dim& steps,
+  Prefetched(Kernel& kernel, const Expr& steps,
              const std::function<Exprs(const Expr& step)>& elements);
 
-  /// The elements of `step`, whose loads were the last to start. Those of the next start now.
+  /// How many wait in registers.
+  int words() const { return static_cast<int>(words_.size()); }
+
+  /// Whether every load of the elements starts ahead.
+  bool is_whole() const { return is_whole_; }
+
+  /// Starts the loads of `step`. The first call declares variables, in the scope that it is in.
+  void fetch(const Expr& step);
+
+  /// The elements of `step`, which was fetched last.
+  Exprs decode(const Expr& step) const;
+
+  /// The same, and the loads of the next step start now.
   Exprs take(const Expr& step);
 
  private:
+  Exprs decode(const Expr& step, const Exprs& held) const;
+
   Kernel& k_;
   Expr steps_;
-  Exprs elements_;  // Over an axis that stands for the step, as are `words_`.
+  Exprs elements_;  // Over an axis that stands for the step, as are the next two.
   Exprs words_;
-  std::vector<Var> held_;
+  Exprs conditions_;  // That choose among the words, and that took work to find.
+  bool is_whole_ = true;
+  std::vector<Var> held_;  // For each word, and then each condition.
 };
 
 }  // namespace tilewright

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
+#include "kernels/mma/prefetch.h"
 #include "kernels/mma/tile_layout.h"
 #include "shader/kernel.h"
 
@@ -22,12 +24,19 @@ struct Tile {
 class TileLoader {
  public:
   using Read = std::function<Expr(const Expr& outer, const Expr& depth)>;
+  using ReadStep = std::function<Expr(const Expr& step, const Expr& outer, const Expr& depth)>;
 
-  TileLoader(Kernel& kernel, const TileLayout& layout);
+  /// For one tile.
+  TileLoader(Kernel& kernel, const TileLayout& layout, const Read& read);
+
+  /// For a tile in each of `steps`. If it `overlaps`, there is work to do between a fetch and its
+  /// commit, so whatever widens, shuffles or decodes the loaded words is left to the commit.
+  TileLoader(Kernel& kernel, const TileLayout& layout, const Expr& steps, ReadStep read,
+             bool overlaps);
 
   /// Starts the loads. Nothing waits for them until `commit` stores them in a tile.
-  void fetch(const Read& read) const;
-  void commit(const Tile& tile) const;
+  void fetch(const Expr& step = 0);
+  void commit(const Tile& tile, const Expr& step = 0) const;
 
  private:
   /// One vector that this invocation moves.
@@ -35,12 +44,17 @@ class TileLoader {
     Expr outer;
     Expr depth;
     Expr real;  // False where the tile has fewer vectors than the workgroup has invocations.
-    std::vector<Var> words = {};
+    std::vector<Var> words = {};  // Unless they are `encoded_`.
   };
+
+  Exprs elements_of(const Slice& slice, const Expr& step) const;
+  bool only_copies(const Expr& steps) const;
 
   Kernel& k_;
   TileLayout layout_;
+  ReadStep read_;
   std::vector<Slice> slices_;
+  std::optional<Prefetched> encoded_;
 };
 
 }  // namespace tilewright
