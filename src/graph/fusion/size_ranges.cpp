@@ -5,9 +5,6 @@
 namespace tilewright {
 namespace {
 
-/// In layers with this many features, a prompt of some hundred rows is worth a schedule of its own.
-constexpr double kWideLayer = 1024;
-
 /// The product of the sizes that are the same in every run.
 double fixed_elements(const Value& value) {
   double elements = 1;

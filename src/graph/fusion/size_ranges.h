@@ -6,6 +6,10 @@
 
 namespace tilewright {
 
+/// Layers with this many features have narrower ranges, as there a prompt of some hundred rows is
+/// worth a schedule of its own.
+inline constexpr double kWideLayer = 1024;
+
 /// The rows that a contraction or an attention is scheduled for. If they change between runs, this
 /// is a size in the middle of their range, and the range is guarded.
 int64_t scheduled_rows(const Value& main_op);

@@ -1,6 +1,9 @@
 // A model of the time that a product takes, by which the untuned choice is made. It counts what a
 // workgroup does in each step along k, and how many workgroups fit a compute unit to hide one
 // another's latency. `tilewright fit` finds its rates.
+#include <array>
+
+#include "graph/fusion/size_ranges.h"
 #include "kernels/matmul/schedule.h"
 #include "kernels/ranking.h"
 
@@ -135,6 +138,18 @@ class TiledModel {
   double steps_;
 };
 
+/// One schedule serves a range of rows. The best for its middle may fill the device only there.
+double mean_over_range(const MatmulSchedule& s, const MatmulProblem& p, const Target& target) {
+  constexpr std::array kShares{0.375, 0.5, 0.75, 1.0, 1.5, 2.0};
+  double total = 0;
+  for (const double share : kShares) {
+    MatmulProblem one = p;
+    one.m = static_cast<int64_t>(std::ceil(share * static_cast<double>(p.m)));
+    total += TiledModel(s, one, target).cycles();
+  }
+  return total / kShares.size();
+}
+
 /// Wide workgroups read longer runs of B, but there must be enough of them, and enough k for each
 /// slice.
 double vector_cost(const MatmulSchedule& s, const MatmulProblem& p, const Target& target) {
@@ -182,6 +197,8 @@ double decoding_vector_cost(const MatmulSchedule& s, const MatmulProblem& p, con
 double cost(const MatmulSchedule& schedule, const MatmulProblem& problem, const Target& target) {
   if (schedule.form == MatmulSchedule::Form::vector)
     return (problem.decodes ? decoding_vector_cost : vector_cost)(schedule, problem, target);
+  if (!problem.fixed_rows && 1.0 * problem.n * problem.k < kWideLayer * kWideLayer)
+    return mean_over_range(schedule, problem, target);
   return TiledModel(schedule, problem, target).cycles();
 }
 
