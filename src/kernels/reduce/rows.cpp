@@ -111,9 +111,10 @@ std::optional<RowsProblem> rows_problem(const Task& task) {
 
   const double count = typical(rows.reduced_shape());
   const int along = innermost_axis(rows.shape, rows_innermost(rows, task.storage().order));
-  const bool contiguous =
-      count == 1 || is_contiguous_along(task, task.group.reductions[0]->inputs[0], along);
-  const int lanes = contiguous ? alignment(rows.length(), in_word == 2 ? 8 : 4) : 1;
+  const Value& source = task.group.reductions[0]->inputs[0];
+  const bool contiguous = count == 1 || is_contiguous_along(task, source, along);
+  const bool has_halves = writes_rows ? in_word == 2 : is_stored_as_f16(task, source);
+  const int lanes = contiguous ? alignment(rows.length(), has_halves ? 8 : 4) : 1;
   return RowsProblem{.count = count,
                      .lanes = std::max(lanes, in_word),
                      .contiguous = contiguous,

@@ -25,6 +25,11 @@ constexpr double kShortRow = 16;
 constexpr double kLoadInLoop = 2;
 constexpr double kBarrier = 4;  // For each doubling of a row's invocations beyond one subgroup.
 
+/// With this many rows for each compute unit, other rows hide the latency of a loop's loads, but
+/// nothing hides the work of combining subgroups.
+constexpr double kBusyRows = 16;
+constexpr double kBusyBarrier = 4 * kBarrier;
+
 /// Without subgroups, this many invocations combine their values with one pair of barriers.
 constexpr int kCheapestExchange = 16;
 
@@ -72,12 +77,13 @@ void add_shared_rows(std::vector<ReduceSchedule>& all, const RowsProblem& rows, 
 
 double cost(const ReduceSchedule& s, const ReduceProblem& p, const Target& target) {
   if (s.form != Form::rows) return p.length <= kShortRow ? p.length / kShortRow : p.length;
-  const int lanes = p.rows.value_or(RowsProblem()).lanes;
-  const double vectors = ceil_ratio(p.length, lanes * s.row_invocations);
+  const RowsProblem rows = p.rows.value_or(RowsProblem());
+  const bool is_busy = !rows.writes_rows && rows.count >= kBusyRows * target.profile.compute_units;
+  const double vectors = ceil_ratio(p.length, rows.lanes * s.row_invocations);
   const double subgroups =
       1.0 * s.row_invocations / std::max(target.caps.subgroup_size, kCheapestExchange);
   return vectors * (vectors > kMostHeldVectors ? kLoadInLoop : 1) +
-         kBarrier * std::log2(std::max(subgroups, 1.0));
+         (is_busy ? kBusyBarrier : kBarrier) * std::log2(std::max(subgroups, 1.0));
 }
 
 std::vector<ReduceSchedule> candidates(const ReduceProblem& given, const Target& target) {
