@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/chunks.h"
 #include "graph/fusion/dataflow.h"
 #include "graph/loop.h"
 #include "graph/ops.h"
-#include "target/bindings.h"
 
 namespace tilewright {
 namespace {
@@ -37,16 +37,9 @@ Values distinct_invariants(const Loop& body) {
   return found;
 }
 
-/// The bindings of a stored tensor. That is at the present sizes, which planning later guards.
-int64_t count_chunks(DType dtype, const Shape& shape, const Capabilities& caps) {
-  int64_t bytes = bytes_of(dtype);
-  for (const Dim& dim : shape) bytes *= dim.present();
-  return std::max<int64_t>(bytes - 1, 0) / chunk_bytes(caps) + 1;
-}
-
 /// How many bindings a kernel may need to read `values`.
-int64_t count_bindings(const Values& values, const Capabilities& caps) {
-  int64_t count = 0;
+double count_bindings(const Values& values, const Capabilities& caps) {
+  double count = 0;
   for (const Value& value : values) {
     if (value->primitive != Primitive::map || !value->inputs.empty())
       count += count_chunks(value.dtype(), value.shape(), caps);

@@ -4,9 +4,9 @@
 #include <map>
 #include <utility>
 
+#include "graph/chunks.h"
 #include "graph/fusion/attention.h"
 #include "graph/ops/shapes.h"
-#include "target/bindings.h"
 
 namespace tilewright {
 namespace {
@@ -70,17 +70,15 @@ std::vector<NewRows> caches_of(const Value& attention, const StoredValues& store
   return caches;
 }
 
-/// At the present sizes, which planning later guards.
-int64_t bindings_for(const Value& value, const Capabilities& caps) {
-  const int64_t bytes = value.size().present() * bytes_of(widened(value.dtype()));
-  return value->primitive == Primitive::input && new_rows_of(value) ? 1
-                                                                    : bytes / chunk_bytes(caps) + 1;
+double bindings_for(const Value& value, const Capabilities& caps) {
+  if (value->primitive == Primitive::input && new_rows_of(value)) return 1;
+  return count_chunks(widened(value.dtype()), value.shape(), caps);
 }
 
 /// Whether the kernel of `group` could also read `more`, and still have a binding for its sizes.
 bool has_bindings(const Group& group, const Values& more, const StoredValues& stored,
                   const Capabilities& caps) {
-  int64_t bindings = bindings_for(group.root, caps) + 1;
+  double bindings = bindings_for(group.root, caps) + 1;
   for (const auto& [hash, value] : buffers_behind(joined(more, Values(group.root->inputs)), stored))
     bindings += bindings_for(value, caps);
   return bindings <= caps.max_bindings;

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "core/math.h"
+#include "graph/chunks.h"
 #include "graph/host_values.h"
 #include "graph/ops.h"
-#include "target/bindings.h"
 
 namespace tilewright {
 namespace {
@@ -237,9 +237,9 @@ bool may_be_attention(const Value& value) {
 /// Whether there are bindings for all the chunks of what it reads and writes, at the present sizes.
 /// A view may be larger than what it reads, so this errs towards no.
 bool has_bindings(const Value& attention, const Capabilities& caps) {
-  int64_t bindings = 0;
+  double bindings = 0;
   for (const Value& value : joined(Values{attention}, Values(attention->inputs)))
-    bindings += value.size().present() * bytes_of(value.dtype()) / chunk_bytes(caps) + 1;
+    bindings += count_chunks(value.dtype(), value.shape(), caps);
   return bindings <= caps.max_bindings;
 }
 

@@ -1,16 +1,16 @@
 #include "graph/fusion/materialization.h"
 
 #include <algorithm>
-#include <cmath>
 #include <iterator>
 #include <map>
 #include <set>
 #include <utility>
 
+#include "graph/chunks.h"
 #include "graph/fusion/attention.h"
 #include "graph/fusion/epilogue.h"
 #include "graph/fusion/few_rows.h"
-#include "target/bindings.h"
+#include "graph/ops/shapes.h"
 
 namespace tilewright {
 namespace {
@@ -277,13 +277,10 @@ class Materializer {
     return result;
   }
 
-  /// How many bindings `copies` of the vertex need if they are stored. That is at the present
-  /// sizes, which planning later guards.
+  /// How many bindings `copies` of the vertex need if they are stored.
   double chunks(int i, int copies = 1) const {
     const Value& value = graph_[i].value;
-    double bytes = copies * bytes_of(value.dtype());
-    for (const Dim& dim : value.shape()) bytes *= static_cast<double>(dim.present());
-    return std::max(std::ceil(bytes / static_cast<double>(chunk_bytes(caps_))), 1.0);
+    return count_chunks(value.dtype(), joined(value.shape(), {copies}), caps_);
   }
 
   double bindings(const Footprint& footprint) const {
