@@ -35,8 +35,8 @@ void in_parallel(std::size_t count, const std::function<void(std::size_t index)>
 }
 
 void copy_bytes(std::span<const std::byte> from, std::byte* to) {
-  constexpr std::size_t kLeastShare = 1 << 20;
-  constexpr std::size_t kMostShares = 6;
+  constexpr std::size_t kLeastShare = 2 << 20;
+  constexpr std::size_t kMostShares = 12;
   const std::size_t shares = std::min(from.size() / kLeastShare, kMostShares);
   const auto copy = [&](std::size_t first, std::size_t end) {
     std::ranges::copy(from.subspan(first, end - first), to + first);

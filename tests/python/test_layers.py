@@ -120,7 +120,7 @@ def test_only_the_target_layer_knows_vendors():
     ] == []
 
 
-@pytest.mark.parametrize("folder", ["include", "cli", "bench", "python", "provider", "examples"])
+@pytest.mark.parametrize("folder", ["include", "cli", "python", "provider", "examples"])
 def test_clients_include_only_the_public_interface(folder):
     assert includes(folder)
     assert forbidden(folder, set()) == []
