@@ -4,7 +4,6 @@
 #include <unordered_set>
 
 #include "graph/layout.h"
-#include "graph/ops/shapes.h"
 
 namespace tilewright {
 namespace {
@@ -21,6 +20,12 @@ bool can_start_early(const Expr& e) {
   return !has(e.arg(0), Op::load) && !has(e.arg(1), Op::load);
 }
 
+/// Whether `e` chooses an element by where the step lies.
+bool tests_position(const Expr& e) {
+  return e.op() == Op::select && e.dtype() != kIndex && has(e.arg(0), Op::axis) &&
+         !has(e.arg(0), Op::load);
+}
+
 /// The load of the whole word that has the element of `load`.
 Expr word_of(const Expr& load) {
   return Kernel::load(load.id(), u32, load.arg(1) / elements_per_word(load.dtype()), load.arg(0));
@@ -32,26 +37,19 @@ Prefetched::Prefetched(Kernel& kernel, const Expr& steps,
                        const std::function<Exprs(const Expr& step)>& elements)
     : k_(kernel), steps_(steps), elements_(elements(axes_of({Dim(steps)}).front())) {
   std::unordered_set<Hash> seen;
-  const auto add = [&](Exprs& list, const Expr& e) {
-    if (seen.insert(e.hash()).second) list.push_back(e);
-  };
   for_each_node(elements_, [&](const Expr& e) {
-    if (can_start_early(e)) return add(words_, word_of(e));
-    is_whole_ &= e.op() != Op::load;
-    if (e.op() == Op::select && e.dtype() != kIndex && has(e.arg(0), Op::axis) &&
-        !has(e.arg(0), Op::load))
-      add(conditions_, e.arg(0));
+    if (can_start_early(e)) {
+      if (const Expr word = word_of(e); seen.insert(word.hash()).second) words_.push_back(word);
+    } else if (e.op() == Op::load || tests_position(e)) {
+      is_whole_ = false;
+    }
   });
 }
 
 void Prefetched::fetch(const Expr& step) {
-  for (std::size_t i = 0; const Expr& early : joined(words_, conditions_)) {
-    const Expr value = substituted(early, {step});
-    if (i++ == held_.size()) {
-      held_.push_back(k_.var("held", value));
-    } else {
-      held_[i - 1].set(value);
-    }
+  for (std::size_t i = 0; i < words_.size(); ++i) {
+    const Expr word = substituted(words_[i], {step});
+    i < held_.size() ? held_[i].set(word) : held_.push_back(k_.var("held", word));
   }
 }
 
@@ -68,11 +66,9 @@ Exprs Prefetched::take(const Expr& step) {
 
 Exprs Prefetched::decode(const Expr& step, const Exprs& held) const {
   std::unordered_map<Hash, Expr> present;
-  for (std::size_t i = 0; const Expr& early : joined(words_, conditions_))
-    present[early.hash()] = held[i++];
+  for (std::size_t i = 0; i < words_.size(); ++i) present[words_[i].hash()] = held[i];
   Rewriter rewrite([&](const Expr& e, const Exprs& args) {
     if (e.op() == Op::axis) return step;
-    if (e.dtype() == boolean && present.contains(e.hash())) return present.at(e.hash());
     if (!can_start_early(e)) return Expr();
     return element_in(present.at(word_of(e).hash()), e.dtype(),
                       args[1] % elements_per_word(e.dtype()));

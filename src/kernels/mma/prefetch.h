@@ -17,7 +17,7 @@ class Prefetched {
   /// How many wait in registers.
   int words() const { return static_cast<int>(words_.size()); }
 
-  /// Whether every load of the elements starts ahead.
+  /// Whether decoding needs nothing more: no load, and no test of a position, as padding does.
   bool is_whole() const { return is_whole_; }
 
   /// Starts the loads of `step`. The first call declares variables, in the scope that it is in.
@@ -34,11 +34,10 @@ class Prefetched {
 
   Kernel& k_;
   Expr steps_;
-  Exprs elements_;  // Over an axis that stands for the step, as are the next two.
+  Exprs elements_;  // Over an axis that stands for the step, as are `words_`.
   Exprs words_;
-  Exprs conditions_;  // That choose among the words, and that took work to find.
   bool is_whole_ = true;
-  std::vector<Var> held_;  // For each word, and then each condition.
+  std::vector<Var> held_;
 };
 
 }  // namespace tilewright
