@@ -24,7 +24,7 @@ constexpr std::size_t kAlignment = 256;
 /// reader moves it to the device.
 constexpr std::size_t kLeastPinnedBytes = 256 << 10;
 
-/// Pinned memory is scarce, so a larger tensor goes to the device at once.
+/// Pinned memory is scarce, so once this much waits there, tensors go to the device at once.
 constexpr std::size_t kMostPinnedBytes = 64 << 20;
 
 struct Range {
@@ -40,6 +40,11 @@ struct Write {
   Tensor tensor;
   ReadOnHost read_on_host = {};
   bool was_read = false;  ///< By a run.
+
+  /// Only the outputs of runs have a `read_on_host`.
+  bool is_pinned() const {
+    return !read_on_host && !tensor.on_device() && range.size() >= kLeastPinnedBytes;
+  }
 };
 
 class Allocations {
@@ -83,6 +88,16 @@ class Allocations {
       if (write.range.overlaps(range)) is_first |= !std::exchange(write.was_read, true);
     }
     return is_first;
+  }
+
+  /// Of the tensors from the host that wait in pinned memory.
+  std::size_t pinned_bytes() {
+    const std::scoped_lock held(mutex_);
+    std::size_t total = 0;
+    for (const auto& [begin, block] : blocks_) {
+      for (const Write& write : block.writes) total += write.is_pinned() ? write.range.size() : 0;
+    }
+    return total;
   }
 
  private:
@@ -158,7 +173,8 @@ Tensor copy_of(const Place& place) {
   const auto device = place.bytes.size() >= kLeastPinnedBytes ? latest_device() : std::nullopt;
   if (!device) return {place.dtype, place.shape, place.bytes};
   const Tensor source = Tensor::borrow(place.dtype, place.shape, place.bytes);
-  if (place.bytes.size() > kMostPinnedBytes) return device->upload(source);
+  if (allocations().pinned_bytes() + place.bytes.size() > kMostPinnedBytes)
+    return device->upload(source);
   const Tensor pinned = device->pinned_tensor(place.dtype, place.shape);
   source.copy_to(pinned.bytes());
   return pinned;

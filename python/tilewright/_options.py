@@ -161,6 +161,8 @@ class SessionOptions(Options):
             ("device", isinstance(self.device, Device), 'a Device, such as Device("vulkan")'),
             ("tuning", isinstance(self.tuning, str), "the text of a tuning file"),
             ("f32_nodes", not isinstance(self.f32_nodes, str), "a set of names"),
+            ("narrow_f64", self.narrow_f64 in (True, False), "True or False"),
+            ("limits", isinstance(self.limits, Mapping), "a dictionary"),
         ]:
             if not is_right:
                 raise InvalidInputError(f"{name} must be {needed}, but is {getattr(self, name)!r}")

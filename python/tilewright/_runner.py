@@ -98,9 +98,9 @@ class Engine:
         ]
 
     def prepare(self, shapes: Mapping[str, Sequence[int]]) -> None:
-        self._last_used = self._session_for(shapes)
+        session = self._last_used = self._session_for(shapes)
         with using(self._device):
-            self._last_used.prepare(dict(shapes))
+            session.prepare(dict(shapes))
 
     def statistics(self) -> _native.SessionStatistics:
         return self._last_used.statistics()
@@ -110,8 +110,9 @@ class Engine:
 
     def profile(self, feed: Feed) -> list[_native.KernelTime]:
         inputs = dict(zip(feed, self._tensors(feed, feed), strict=True))
+        session = self._last_used = self._session_for(feed)
         with using(self._device):
-            return self._session_for(feed).profile(inputs)
+            return session.profile(inputs)
 
     def get_inputs(self) -> list[NodeArg]:
         return self._node_args(self._model.inputs)

@@ -66,5 +66,5 @@ def require_among(choices: Collection[str], word: str, what: str) -> None:
 
 
 def require_count(number: object, subject: str) -> None:
-    if not isinstance(number, Integral) or int(number) < 0:
+    if not isinstance(number, Integral) or not 0 <= int(number) < 2**63:
         raise InvalidInputError(f"{subject} must be a whole number from 0, but is {number!r}")

@@ -46,11 +46,9 @@ def on_gles(graph, **inputs):
 
 
 def test_a_sum_of_more_terms_than_f32_can_count():
-    graph = (
-        """(int8[n] x) => (int32 y) {
+    graph = """(int8[n] x) => (int32 y) {
         wide = Cast <to = 6> (x)  y = ReduceSum <keepdims = 0> (wide)
     }"""
-    )
     assert on_gles(graph, x=np.ones(2**24 + 1, "i1"))[0] == 2**24 + 1
 
 

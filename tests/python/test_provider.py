@@ -296,6 +296,15 @@ def test_bound_outputs_are_on_the_device():
             binding.clear_binding_outputs()
 
 
+def test_only_so_many_values_wait_on_the_host():
+    session, x = session_of(ADD, memory_limit=str(9 << 20)), np.ones((1 << 20, 2), np.float32)
+    kept = [ort.OrtValue.ortvalue_from_numpy(x, **MEMORY) for _ in range(9)]
+    with pytest.raises((Fail, RuntimeError), match="memory"):
+        ort.OrtValue.ortvalue_from_numpy(x, **MEMORY)
+    assert_array_equal(kept[0].numpy(), kept[-1].numpy())
+    del session
+
+
 def test_part_of_a_bound_tensor_is_read_and_written():
     session, whole = session_of(ADD), np.arange(12, dtype=np.float32)
     value = ort.OrtValue.ortvalue_from_shape_and_type([12], np.float32, **MEMORY)

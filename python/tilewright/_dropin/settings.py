@@ -41,7 +41,7 @@ def choose(options: dict[str, Any]) -> None:
         exported["device"] = asdict(checked.device)
     if "tuning" in options:
         exported["tuning"] = file_holding(checked.tuning).name
-    os.environ[VARIABLE] = json.dumps(exported)
+    os.environ[VARIABLE] = json.dumps(exported, default=int)  # NumPy's integers.
     _chosen, _value.default_device = options, checked.device
 
 
