@@ -1,6 +1,6 @@
-import { CHUNK_BYTES, nextTask } from "./pause.js";
 import { messageOf, TilewrightError } from "./error.js";
 import type { FileSource } from "./options.js";
+import { CHUNK_BYTES, nextTask } from "./pause.js";
 import type { Report } from "./reports.js";
 
 export function bytesOf(view: ArrayBufferView): Uint8Array {

@@ -1,6 +1,6 @@
 import { pageService } from "./bridge.js";
 import { cancellable } from "./cancellation.js";
-import { checkedSeed } from "./checks.js";
+import { checkedSeed, checkedSize } from "./checks.js";
 import type { DeviceInfo } from "./devices/gpu.js";
 import type { Id } from "./devices/numbered.js";
 import type { Device } from "./devices/open.js";
@@ -10,7 +10,6 @@ import { partOf } from "./files.js";
 import { Handle } from "./handle.js";
 import type { FileSource, RunOptions, SessionOptions, TuneOptions } from "./options.js";
 import type { KernelTime, ShaderText, Tuning } from "./reports.js";
-import { checkedSize } from "./checks.js";
 import { Tensor } from "./tensor.js";
 import { TYPES, type Type } from "./types.js";
 import { fill, skipsEngine, toTensor, toValue } from "./values.js";

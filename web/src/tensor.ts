@@ -1,6 +1,6 @@
+import { checkedSize } from "./checks.js";
 import type { Id } from "./devices/numbered.js";
 import type { Device } from "./devices/open.js";
-import { checkedSize } from "./checks.js";
 import { TilewrightError } from "./error.js";
 import {
   type FromImageOptions,

@@ -1,12 +1,12 @@
 // Tensors on their way into the engine, and out of it.
 import { pageService } from "./bridge.js";
+import { checkedSize } from "./checks.js";
 import { aligned, type DeviceBuffer } from "./devices/gpu.js";
 import type { Id } from "./devices/numbered.js";
 import { type Device, isSame } from "./devices/open.js";
 import type { Value } from "./engine.js";
 import { TilewrightError } from "./error.js";
 import { bytesOf } from "./files.js";
-import { checkedSize } from "./checks.js";
 import { Tensor } from "./tensor.js";
 import { bytesPerElement, type Data, fromBytes, TYPES } from "./types.js";
 

@@ -1,8 +1,8 @@
 // Passes the engine's calls on to a device, which may be in another thread.
 import { type Job, type Shader, TIMINGS } from "../devices/gpu.js";
 import type { Description, Id, NumberedDevices } from "../devices/numbered.js";
-import { CHUNK_BYTES } from "../pause.js";
 import type { Continuation, Driver } from "../engine.js";
+import { CHUNK_BYTES } from "../pause.js";
 import type { Peer } from "../peer.js";
 import { report, resume } from "./callbacks.js";
 

@@ -1,7 +1,7 @@
 // The WebGL2 back end: its parts, put together.
 import { outOfGpuMemory, TilewrightError } from "../../error.js";
-import type { DeviceFacts, Dispatch, Gpu, Job, Outcome, Resource, Shader, Timing } from "../gpu.js";
 import { until } from "../../pause.js";
+import type { DeviceFacts, Dispatch, Gpu, Job, Outcome, Resource, Shader, Timing } from "../gpu.js";
 import { Program } from "./program.js";
 import { RenderTargets } from "./targets.js";
 import { Texture } from "./texture.js";

@@ -1,7 +1,7 @@
 // The WebGPU back end: its parts, put together.
 import { outOfGpuMemory, TilewrightError } from "../../error.js";
-import { type Gpu, type Job, type Outcome, type Shader, type Timing, wordsOf } from "../gpu.js";
 import { settledWithin } from "../../pause.js";
+import { type Gpu, type Job, type Outcome, type Shader, type Timing, wordsOf } from "../gpu.js";
 import { factsOf, infoOf } from "./adapter.js";
 import { Backlog } from "./backlog.js";
 import { Bindings, type Dispatches, type StorageBuffer } from "./bindings.js";
