@@ -8,7 +8,12 @@ target_include_directories(tilewright PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVA
 target_link_libraries(tilewright PRIVATE fmt::fmt libraries::xxhash Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(tilewright PUBLIC $<$<PLATFORM_ID:Windows>:TILEWRIGHT_BUILDING>)
 
-file(GLOB_RECURSE cold frontend/onnx/operators/*.cpp self_check/*.cpp tuner/*.cpp)
+# These run seldom, or spend their time in the expressions of core/.
+set(cold_folders frontend/builder frontend/onnx/lower frontend/onnx/operators graph/ops self_check
+  target tuner kernels/fourier kernels/fragment kernels/recurrence kernels/scan kernels/segments
+  kernels/sort kernels/suppression)
+list(TRANSFORM cold_folders APPEND /*.cpp)
+file(GLOB_RECURSE cold ${cold_folders} shader/passes/play_*.cpp)
 optimise_for_size(${cold})
 
 # Runs and the conversion of weights spend their time in these, so they stay fast in a small build.
