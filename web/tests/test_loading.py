@@ -115,6 +115,8 @@ def test_steady_runs_of_large_tensors_make_no_buffers(tab):
           await session.run({ x });
           return refusal;
         };
+        // A buffer returns to its pool when the browser has mapped it again, which may be late.
+        await Promise.all([1, 2, 3, 4].map(() => session.run({ x })));
         await runs();
         let made = 0;
         const { createBuffer } = GPUDevice.prototype;
@@ -122,6 +124,7 @@ def test_steady_runs_of_large_tensors_make_no_buffers(tab):
           made += descriptor.size >= x.data.byteLength;
           return createBuffer.call(this, descriptor);
         };
+        for (let round = 0; round < 5; round++) await runs();
         const refusal = await runs();
         return [made, refusal];""")
     assert refusal.startswith("invalid_input")
