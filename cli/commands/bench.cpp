@@ -75,7 +75,7 @@ void warm_up(const Session& session, const Tensors& inputs, const BenchCommand& 
 void pin(const Device& device, Tensors& inputs) {
   for (auto& [name, tensor] : inputs) {
     Tensor pinned = device.pinned_tensor(tensor.dtype(), tensor.shape());
-    std::ranges::copy(tensor.bytes(), pinned.bytes().begin());
+    tensor.copy_to(pinned.bytes());
     tensor = std::move(pinned);
   }
 }

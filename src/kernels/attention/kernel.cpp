@@ -47,8 +47,8 @@ class Attention {
       return operand(2, block * s_.keys + key, column);
     };
     TileLoader load_queries(k_, layout_.queries, std::bind_front(&Attention::query, this));
-    TileLoader load_keys(k_, layout_.keys, blocks, read_key, !blocks.is(1));
-    TileLoader load_values(k_, layout_.values, blocks, read_value, !blocks.is(1));
+    TileLoader load_keys(k_, layout_.keys, blocks, read_key);
+    TileLoader load_values(k_, layout_.values, blocks, read_value);
     const auto fetch = [&](const Expr& block) {
       load_keys.fetch(block);
       load_values.fetch(block);

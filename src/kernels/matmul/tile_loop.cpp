@@ -34,7 +34,7 @@ void for_each_tile(MatmulWorkgroup& workgroup, Shared memory,
   const TileLayout b = layout_of_b(schedule, workgroup.problem());
   const int stages = schedule.stages;
   const Expr& steps = workgroup.steps();
-  const bool overlaps = stages > 0 && !steps.is(1);
+  const bool overlaps = stages > 0;
   TileLoader load_a(k, a, steps, std::bind_front(&MatmulWorkgroup::a, &workgroup), overlaps);
   const auto read_b = [&](const Expr& step, const Expr& column, const Expr& depth) {
     return workgroup.b(step, column, depth);

@@ -46,10 +46,10 @@ TileLoader::TileLoader(Kernel& kernel, const TileLayout& layout, const Expr& ste
     slices_.push_back(
         {layout.along_k ? row : along, layout.along_k ? along : row, row < layout.rows()});
   }
-  if (overlaps && !slices_.empty() && !only_copies(steps)) {
+  if (overlaps && !steps.is(1) && !slices_.empty() && !only_copies(steps)) {
     const Prefetched& encoded = encoded_.emplace(k_, steps, [&](const Expr& step) {
       Exprs all;
-      for (const Slice& slice : slices_) all = joined(all, elements_of(slice, step));
+      for (const Slice& slice : slices_) all = joined(std::move(all), elements_of(slice, step));
       return all;
     });
     // Words that are only partly used may take more registers than the tile's own would.

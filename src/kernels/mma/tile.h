@@ -32,7 +32,7 @@ class TileLoader {
   /// For a tile in each of `steps`. If it `overlaps`, there is work to do between a fetch and its
   /// commit, so whatever widens, shuffles or decodes the loaded words is left to the commit.
   TileLoader(Kernel& kernel, const TileLayout& layout, const Expr& steps, ReadStep read,
-             bool overlaps);
+             bool overlaps = true);
 
   /// Starts the loads. Nothing waits for them until `commit` stores them in a tile.
   void fetch(const Expr& step = 0);

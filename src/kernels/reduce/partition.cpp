@@ -1,11 +1,10 @@
 
 #include "kernels/reduce/partition.h"
 
-#include "core/error.h"
-
 #include <algorithm>
-
 #include <iterator>
+
+#include "core/error.h"
 #include "kernels/operands.h"
 
 namespace tilewright {
